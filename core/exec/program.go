@@ -1,0 +1,184 @@
+package exec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ortolan/core/fault"
+	"ortolan/core/ir"
+	"ortolan/core/plan"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+)
+
+// program is what is known about running a graph of primitives before its sizes are.
+type program struct {
+	*ir.Graph
+	nodes []*ir.Node
+	// bufferOf numbers the buffers: first the inputs, then one for each of temporaries. A reshaped value shares its source's.
+	bufferOf    map[*ir.Value]int
+	temporaries []temporary
+}
+
+type temporary struct {
+	value       *ir.Value
+	first, last int
+}
+
+func newProgram(g *ir.Graph) *program {
+	p := &program{Graph: g, bufferOf: make(map[*ir.Value]int, len(g.Nodes))}
+	for i, input := range g.Inputs {
+		p.bufferOf[input] = i
+	}
+	keep := func(values []*ir.Value) {
+		for _, value := range values {
+			if i, ok := p.temporaryOf(value); ok {
+				p.temporaries[i].last = len(p.nodes)
+			}
+		}
+	}
+	for _, node := range g.Nodes {
+		if _, ok := node.Op.(ir.Reshape); ok && node.In[0].Constant == nil {
+			p.bufferOf[node.Out[0]] = p.bufferOf[node.In[0]]
+			continue
+		}
+		keep(node.In)
+		for _, out := range node.Out {
+			p.bufferOf[out] = len(g.Inputs) + len(p.temporaries)
+			p.temporaries = append(p.temporaries, temporary{out, len(p.nodes), len(p.nodes)})
+		}
+		p.nodes = append(p.nodes, node)
+	}
+	keep(g.Outputs)
+	return p
+}
+
+func (p *program) temporaryOf(value *ir.Value) (int, bool) {
+	buffer, ok := p.bufferOf[value]
+	return buffer - len(p.Inputs), ok && buffer >= len(p.Inputs)
+}
+
+// instance is a program with the sizes of one set of inputs, ready to run.
+type instance struct {
+	buffers []provider.Buffer
+	inputs  []provider.Buffer
+	outputs []provider.Operand
+	steps   []*Step
+	// ranges are the places of the temporaries in an arena of arenaSize bytes.
+	ranges    [][2]int
+	arenaSize int
+	attached  bool
+}
+
+// Step is one kernel of a run.
+type Step struct {
+	fault.Origin
+	// Primitive and Provider say what runs, and where.
+	Primitive, Provider string
+	// Shape is that of the first result.
+	Shape []int
+	// Elapsed is the time that the step took in the last run, if that was timed.
+	Elapsed time.Duration
+	kernel  provider.Kernel
+}
+
+// instantiate uses the current values of the program's Dims.
+func (p *program) instantiate(providers []provider.Provider) *instance {
+	in := &instance{buffers: make([]provider.Buffer, len(p.Inputs)+len(p.temporaries))}
+	in.inputs = in.buffers[:len(p.Inputs)]
+	regions := p.planMemory(in)
+	operands := func(values []*ir.Value) []provider.Operand {
+		list := make([]provider.Operand, len(values))
+		for i, value := range values {
+			list[i] = provider.Operand{Type: value.Type, Shape: value.Shape.Now(), Constant: value.Constant}
+			if value.Constant == nil {
+				list[i].Variable = &in.buffers[p.bufferOf[value]]
+			}
+			if k, ok := p.temporaryOf(value); ok {
+				in.ranges[k][0], in.ranges[k][1] = regions[k].Bind(value.Type, list[i].Shape)
+			}
+		}
+		return list
+	}
+	for _, node := range p.nodes {
+		step := &provider.Step{Op: node.Op, In: operands(node.In), Out: operands(node.Out)}
+		if slices.ContainsFunc(step.Out, func(out provider.Operand) bool { return out.Count() > 0 }) {
+			in.steps = append(in.steps, prepare(step, node.Origin, providers))
+		}
+	}
+	in.outputs = operands(p.Outputs)
+	return in
+}
+
+func (p *program) planMemory(in *instance) []plan.Region {
+	requests := make([]plan.Request, len(p.temporaries))
+	for i, t := range p.temporaries {
+		requests[i] = p.request(t)
+	}
+	regions, size := plan.Plan(requests)
+	in.ranges, in.arenaSize = make([][2]int, len(regions)), size
+	return regions
+}
+
+func (p *program) request(t temporary) plan.Request {
+	node := t.value.Node
+	defer fault.Blame(node.Origin)
+	request := plan.Request{Type: t.value.Type, Shape: t.value.Shape.Now(), First: t.first, Last: t.last}
+	tensor.CheckedBytes(request.Type, request.Shape)
+	if _, elementwise := node.Op.(ir.Map); elementwise && request.Type.Bits() >= 8 {
+		for _, in := range node.In {
+			if k, ok := p.temporaryOf(in); ok && in.Type.Bits() == request.Type.Bits() && slices.Equal(in.Shape.Now(), request.Shape) {
+				request.Overwrites = append(request.Overwrites, k)
+			}
+		}
+	}
+	return request
+}
+
+// prepare gives the step to the first provider that takes it.
+func prepare(step *provider.Step, origin *fault.Origin, providers []provider.Provider) *Step {
+	defer fault.Blame(origin)
+	prepared := &Step{Origin: *origin, Primitive: strings.TrimPrefix(fmt.Sprintf("%T", step.Op), "ir."), Shape: step.Out[0].Shape}
+	last := providers[len(providers)-1]
+	switch op := step.Op.(type) {
+	case ir.Recur:
+		prepared.Provider, prepared.kernel = recurKernel(step, op, providers)
+	case ir.Reshape: // Only a constant that takes a dynamic shape is copied.
+		from, to := step.In[0].Buffer(), step.Out[0].Buffer()
+		prepared.Provider, prepared.kernel = last.Name(), func() { copy(to.Data, from.Data) }
+	}
+	for i := 0; prepared.kernel == nil; i++ {
+		prepared.Provider, prepared.kernel = providers[i].Name(), providers[i].Prepare(step)
+	}
+	return prepared
+}
+
+// attach points the temporaries into an arena of at least arenaSize bytes.
+func (in *instance) attach(arena []byte) {
+	for i, place := range in.ranges {
+		in.buffers[len(in.inputs)+i].Data = arena[place[0]:place[1]:place[1]]
+	}
+	in.attached = true
+}
+
+func (in *instance) detach() {
+	clear(in.buffers)
+	in.attached = false
+}
+
+func (in *instance) run(timed bool) {
+	var running fault.Origin
+	defer fault.Blame(&running)
+	for _, step := range in.steps {
+		running = step.Origin
+		if !timed {
+			step.kernel()
+			continue
+		}
+		start := time.Now()
+		step.kernel()
+		step.Elapsed += time.Since(start)
+	}
+}

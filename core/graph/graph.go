@@ -1,0 +1,76 @@
+// Package graph validates a decoded model's structure. It resolves names to values,
+// inlines functions, checks each node against its schema and sorts the nodes.
+package graph
+
+import (
+	"ortolan/core/fault"
+	"ortolan/core/ir"
+	"ortolan/core/onnx"
+	"ortolan/core/tensor"
+)
+
+// Model is a validated model.
+type Model struct {
+	Main *Graph
+	// Inputs are the declarations of the inputs of Main. Initializers are not among them.
+	Inputs []onnx.ValueInfo
+	// Slots is the number of values in all graphs together.
+	Slots   int
+	Strings *tensor.Pool
+}
+
+// Graph lists its nodes so that each comes after those whose results it reads.
+type Graph struct {
+	Inputs, Outputs []*Value
+	Nodes           []*Node
+	// Results are the declarations of the outputs. They may be missing or stale.
+	Results []onnx.ValueInfo
+}
+
+// Value is a tensor that is written once in each run of its graph.
+type Value struct {
+	Name string
+	// Slot numbers the value, from 0 to Model.Slots - 1.
+	Slot int
+	// Constant is set for initializers and for results that were folded at load.
+	Constant *ir.Constant
+	// Declared is the shape that every run is checked to feed, for an input of the main graph.
+	Declared []onnx.Dimension
+	owner    *Graph
+	producer *Node
+}
+
+// Node is a use of an operator.
+type Node struct {
+	fault.Origin
+	Schema *Schema
+	// An omitted optional input or output is nil.
+	In, Out    []*Value
+	Attributes []*onnx.Attribute
+	Subgraphs  map[string]*Graph
+	// Captures are the values of the node's own graph that its subgraphs read.
+	Captures []*Value
+}
+
+// Reads lists the node's inputs and captures.
+func (n *Node) Reads(yield func(*Value) bool) {
+	for _, list := range [][]*Value{n.In, n.Captures} {
+		for _, value := range list {
+			if value != nil && !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// Attribute returns the attribute with the given name, or nil.
+func (n *Node) Attribute(name string) *onnx.Attribute { return findAttribute(n.Attributes, name) }
+
+func findAttribute(attributes []*onnx.Attribute, name string) *onnx.Attribute {
+	for _, attribute := range attributes {
+		if attribute.Name == name {
+			return attribute
+		}
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package graph
+
+import (
+	"maps"
+	"slices"
+
+	"ortolan/core/fault"
+	"ortolan/core/ir"
+	"ortolan/core/onnx"
+	"ortolan/core/tensor"
+)
+
+// MaxNodes bounds a model's nodes, counted after functions are inlined.
+const MaxNodes = 1 << 20
+
+type functionName struct{ domain, name, overload string }
+
+type linker struct {
+	catalog   Catalog
+	opsets    map[string]int
+	functions map[functionName]*onnx.Function
+	model     *Model
+	// sizes memoises the number of nodes that a function expands to.
+	sizes     map[*onnx.Function]int
+	constants map[*onnx.Tensor]*ir.Constant
+	// holders gives, for each graph, the node whose subgraphs are being linked.
+	holders map[*Graph]*Node
+}
+
+// scope is a name space: a graph, or one call of a function.
+type scope struct {
+	outer  *scope
+	values map[string]*Value
+	graph  *Graph
+	opsets map[string]int
+	// arguments are the attributes of the enclosing function call, then the function's defaults.
+	arguments []*onnx.Attribute
+	depth     int
+}
+
+// Link validates a model whose tensors are complete.
+func Link(source *onnx.Model, catalog Catalog) *Model {
+	l := &linker{
+		catalog: catalog, opsets: source.Opsets, model: &Model{Strings: tensor.NewPool()},
+		functions: map[functionName]*onnx.Function{}, sizes: map[*onnx.Function]int{},
+		constants: map[*onnx.Tensor]*ir.Constant{}, holders: map[*Graph]*Node{},
+	}
+	for _, function := range source.Functions {
+		l.functions[functionName{function.Domain, function.Name, function.Overload}] = function
+	}
+	l.survey(source)
+	l.expandedSize(source.Graph, source.Opsets, 0)
+	l.model.Inputs = trueInputs(source.Graph)
+	for _, info := range slices.Concat(l.model.Inputs, source.Graph.Outputs) {
+		if info.NonTensor {
+			fault.Raise(fault.Unsupported, "%q is not a tensor; sequences, maps and optionals are not supported", info.Name)
+		}
+	}
+	l.model.Main = l.graph(source.Graph, &scope{opsets: source.Opsets})
+	for i, input := range l.model.Main.Inputs {
+		input.Declared = l.model.Inputs[i].Shape
+	}
+	return l.model
+}
+
+// trueInputs leaves out the initializers, which exporters may also list as inputs.
+func trueInputs(source *onnx.Graph) []onnx.ValueInfo {
+	initialized := map[string]bool{}
+	for _, initializer := range source.Initializers {
+		initialized[initializer.Name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(source.Inputs), func(info onnx.ValueInfo) bool { return initialized[info.Name] })
+}
+
+// resolve finds what a node calls: a supported operator, or else a function of the model.
+func (l *linker) resolve(node *onnx.Node, opset int) (*Schema, *onnx.Function) {
+	if schema := l.catalog(node.Domain, node.Operator, opset); schema != nil {
+		return schema, nil
+	}
+	return nil, l.functions[functionName{node.Domain, node.Operator, node.Overload}]
+}
+
+func (l *linker) opsetsOf(function *onnx.Function) map[string]int {
+	opsets := maps.Clone(l.opsets)
+	maps.Copy(opsets, function.Opsets)
+	return opsets
+}
+
+func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
+	graph := &Graph{Results: source.Outputs}
+	s := outer.nested()
+	s.outer, s.graph = outer, graph
+	for _, initializer := range source.Initializers {
+		if l.constants[initializer] == nil {
+			l.constants[initializer] = ir.NewConstant(l.model.Strings.Intern(initializer.Tensor))
+		}
+		l.define(s, initializer.Name).Constant = l.constants[initializer]
+	}
+	for _, input := range trueInputs(source) {
+		graph.Inputs = append(graph.Inputs, l.define(s, input.Name))
+	}
+	l.nodes(source.Nodes, s)
+	for _, output := range source.Outputs {
+		graph.Outputs = append(graph.Outputs, l.lookup(s, output.Name))
+	}
+	graph.sort()
+	return graph
+}
+
+func (s *scope) nested() *scope {
+	checkDepth(s.depth)
+	return &scope{values: map[string]*Value{}, graph: s.graph, opsets: s.opsets, arguments: s.arguments, depth: s.depth + 1}
+}
+
+func (l *linker) define(s *scope, name string) *Value {
+	if s.values[name] != nil {
+		fault.Raise(fault.Graph, "value %q has a duplicate definition; each name may be written once", name)
+	}
+	s.values[name] = &Value{Name: name, Slot: l.model.Slots, owner: s.graph}
+	l.model.Slots++
+	return s.values[name]
+}
+
+// lookup returns nil only for a function's parameter that the call omits.
+func (l *linker) lookup(s *scope, name string) *Value {
+	for within := s; within != nil; within = within.outer {
+		value, found := within.values[name]
+		switch {
+		case !found:
+			continue
+		case value != nil && value.owner != s.graph:
+			holder := l.holders[value.owner]
+			if value.producer == holder && within.outer != nil {
+				continue // A node's output does not hide an outer name from its own subgraphs.
+			}
+			holder.Captures = append(holder.Captures, value)
+		}
+		return value
+	}
+	fault.Raise(fault.Graph, "value %q is undefined: no input, initializer or node gives it", name)
+	return nil
+}
+
+// nodes defines every output before it reads any input, because exporters do not always sort their nodes.
+func (l *linker) nodes(sources []*onnx.Node, s *scope) {
+	nodes := make([]*Node, len(sources))
+	for i, source := range sources {
+		nodes[i] = &Node{Origin: originOf(source, s.opsets[source.Domain])}
+		l.defineOutputs(nodes[i], source, s)
+	}
+	for i, source := range sources {
+		l.node(nodes[i], source, s)
+	}
+}
+
+func (l *linker) defineOutputs(node *Node, source *onnx.Node, s *scope) {
+	defer fault.Blame(&node.Origin)
+	node.Out = make([]*Value, len(source.Outputs))
+	for i, name := range source.Outputs {
+		if name != "" {
+			node.Out[i] = l.define(s, name)
+			node.Out[i].producer = node
+		}
+	}
+}
+
+func (l *linker) node(node *Node, source *onnx.Node, s *scope) {
+	defer fault.Blame(&node.Origin)
+	node.In = make([]*Value, len(source.Inputs))
+	for i, name := range source.Inputs {
+		if name != "" {
+			node.In[i] = l.lookup(s, name)
+		}
+	}
+	node.Attributes = s.substitute(source.Attributes)
+	schema, function := l.resolve(source, node.Opset)
+	if function != nil {
+		l.inline(node, function, s)
+		return
+	}
+	node.Schema = schema
+	schema.check(node)
+	for _, name := range graphAttributes[schema.Name] {
+		if node.Subgraphs == nil {
+			node.Subgraphs = map[string]*Graph{}
+		}
+		l.holders[s.graph] = node
+		node.Subgraphs[name] = l.graph(node.Attribute(name).Graphs[0], s)
+		if slices.Contains(node.Subgraphs[name].Outputs, nil) {
+			fault.Raise(fault.Graph, "subgraph %q returns a function input that the call omits", name)
+		}
+	}
+	// The decoded subgraphs would keep their weights alive beside the packed ones.
+	node.Attributes = slices.DeleteFunc(node.Attributes, carriesGraph)
+	s.graph.Nodes = append(s.graph.Nodes, node)
+}

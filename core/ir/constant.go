@@ -1,0 +1,66 @@
+package ir
+
+import (
+	"sync/atomic"
+
+	"ortolan/core/tensor"
+)
+
+// Constant is a tensor that is the same in every run.
+type Constant struct {
+	Type  tensor.Type
+	Shape []int
+	*Storage
+}
+
+// Storage holds a constant's bytes once. When a provider packs them, the packed
+// form replaces the original, which is rebuilt in the rare case that it is needed again.
+type Storage struct {
+	serial int64
+	data   []byte
+	held   bool
+	unpack func() []byte
+	packed map[any][]byte
+}
+
+var storageSerial atomic.Int64
+
+// NewConstant takes ownership of t.
+func NewConstant(t tensor.Tensor) *Constant {
+	return &Constant{Type: t.Type, Shape: t.Shape, Storage: &Storage{serial: storageSerial.Add(1), data: t.Data}}
+}
+
+// Tensor returns the constant for a passing use.
+func (c *Constant) Tensor() tensor.Tensor {
+	return tensor.Tensor{Type: c.Type, Shape: c.Shape, Data: c.bytes()}
+}
+
+func (s *Storage) bytes() []byte {
+	if s.data == nil {
+		return s.unpack()
+	}
+	return s.data
+}
+
+// Hold returns the original bytes to a caller that keeps them.
+func (s *Storage) Hold() []byte {
+	s.data, s.held = s.bytes(), true
+	return s.data
+}
+
+// Packed returns the bytes in the arrangement that the comparable key stands for.
+// pack runs once for each key, and unpack must be its exact inverse.
+func (s *Storage) Packed(key any, pack, unpack func([]byte) []byte) []byte {
+	if packed, done := s.packed[key]; done {
+		return packed
+	}
+	packed := pack(s.bytes())
+	if s.packed == nil {
+		s.packed = map[any][]byte{}
+	}
+	s.packed[key] = packed
+	if !s.held {
+		s.data, s.unpack = nil, func() []byte { return unpack(packed) }
+	}
+	return packed
+}

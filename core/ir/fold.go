@@ -1,0 +1,127 @@
+package ir
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"weak"
+
+	"ortolan/core/dim"
+	"ortolan/core/tensor"
+)
+
+const (
+	// A fold may give this many bytes, plus foldGrowth times those that it reads.
+	// Larger results, such as broadcast zeros, are cheaper to make in each run than to keep.
+	foldAllowance = 16 << 10
+	foldGrowth    = 8
+	// Constants from this size up are shared between the lowerings of a model.
+	sharedSize = 1 << 10
+)
+
+// Evaluator runs one node on concrete inputs, with the current sizes.
+type Evaluator func(node *Node, in []tensor.Tensor) []tensor.Tensor
+
+// Folder computes constants for all the lowerings of one model. A weight that
+// lowering derives from another is computed, and so packed, only once.
+type Folder struct {
+	evaluate Evaluator
+	shared   map[string]weak.Pointer[Storage]
+	sweepAt  int
+}
+
+// NewFolder returns a folder that computes with evaluate.
+func NewFolder(evaluate Evaluator) *Folder {
+	return &Folder{evaluate: evaluate, shared: map[string]weak.Pointer[Storage]{}}
+}
+
+// fixed reports whether a node's geometry is the same for all inputs.
+func (n *Node) fixed() bool {
+	for _, values := range [][]*Value{n.In, n.Out} {
+		if slices.ContainsFunc(values, func(v *Value) bool { return !v.Shape.Fixed() }) {
+			return false
+		}
+	}
+	switch op := n.Op.(type) {
+	case View:
+		return !slices.ContainsFunc(op.Axes, func(axis ViewAxis) bool { return !axis.Start.Fixed() })
+	case Pad:
+		return op.Before.Fixed()
+	case Literal, Recur:
+		return false
+	}
+	return true
+}
+
+func (v *Value) bytesNow() int { return tensor.Bytes(v.Type, v.Shape.Now()) }
+
+// fold returns nil for a node that must run.
+func (f *Folder) fold(node *Node) []*Constant {
+	if slices.ContainsFunc(node.In, func(v *Value) bool { return v.Constant == nil }) || !node.fixed() {
+		return nil
+	}
+	first := node.Out[0]
+	if _, reshapes := node.Op.(Reshape); reshapes {
+		return []*Constant{{first.Type, first.Shape.Now(), node.In[0].Constant.Storage}}
+	}
+	allowance := foldAllowance
+	for _, in := range node.In {
+		allowance += foldGrowth * in.bytesNow()
+	}
+	if slices.ContainsFunc(node.Out, func(v *Value) bool { return v.bytesNow() > allowance }) {
+		return nil
+	}
+	key := sharingKey(node)
+	if storage := f.shared[key].Value(); storage != nil {
+		return []*Constant{{first.Type, first.Shape.Now(), storage}}
+	}
+	in := make([]tensor.Tensor, len(node.In))
+	for i, value := range node.In {
+		in[i] = value.Constant.Tensor()
+	}
+	var constants []*Constant
+	for _, result := range f.evaluate(node, in) {
+		constants = append(constants, NewConstant(result))
+	}
+	if key != "" {
+		f.share(key, constants[0].Storage)
+	}
+	return constants
+}
+
+// sharingKey identifies a large result, or is empty. Primitives that hold a function have no identity.
+func sharingKey(node *Node) string {
+	switch node.Op.(type) {
+	case Host, Resample:
+		return ""
+	}
+	if node.Out[0].bytesNow() < sharedSize {
+		return ""
+	}
+	key := fmt.Appendf(nil, "%T%v%v", node.Op, node.Op, node.Out[0].Shape)
+	for _, in := range node.In {
+		key = fmt.Appendf(key, "|%d%v", in.Type, in.Constant.Shape)
+		if in.bytesNow() < sharedSize {
+			key = append(key, in.Constant.bytes()...)
+		} else {
+			key = fmt.Append(key, in.Constant.serial)
+		}
+	}
+	return string(key)
+}
+
+func (f *Folder) share(key string, storage *Storage) {
+	if len(f.shared) >= f.sweepAt {
+		maps.DeleteFunc(f.shared, func(_ string, storage weak.Pointer[Storage]) bool { return storage.Value() == nil })
+		f.sweepAt = 2*len(f.shared) + 64
+	}
+	f.shared[key] = weak.Make(storage)
+}
+
+// Number gives the value of a constant that has one element, of a numeric or bool type.
+func (v *Value) Number() (float64, bool) {
+	if v.Constant == nil || !v.Type.Is(tensor.Numbers|tensor.Bools) || v.Shape.Count() != dim.One {
+		return 0, false
+	}
+	return v.Type.Float(v.Constant.bytes(), 0), true
+}

@@ -1,0 +1,59 @@
+package lower
+
+import (
+	"slices"
+
+	"ortolan/core/fault"
+	"ortolan/core/graph"
+)
+
+// prepare replaces the nodes that read only constants with their results, so that
+// the weights behind those can be freed. Then it notes each value's last use.
+func (l *Lowerer) prepare(g *graph.Graph) {
+	for i, node := range g.Nodes {
+		if l.fold(node) {
+			g.Nodes[i] = nil
+		}
+		for _, subgraph := range node.Subgraphs {
+			l.prepare(subgraph)
+		}
+	}
+	g.Nodes = slices.DeleteFunc(g.Nodes, func(node *graph.Node) bool { return node == nil })
+	own := map[*graph.Value]bool{}
+	use := func(value *graph.Value, position int) {
+		if own[value] {
+			l.lastUse[value.Slot] = position
+		}
+	}
+	for position, node := range g.Nodes {
+		for value := range node.Reads {
+			use(value, position)
+		}
+		for _, value := range node.Out {
+			own[value] = true
+		}
+	}
+	for _, value := range g.Outputs {
+		use(value, len(g.Nodes))
+	}
+}
+
+func (l *Lowerer) fold(node *graph.Node) bool {
+	if node.Subgraphs != nil || slices.ContainsFunc(node.In, func(v *graph.Value) bool { return v != nil && v.Constant == nil }) {
+		return false
+	}
+	// A node that fails stays. It may lie in a branch that is never taken, and otherwise fails again when it is reached.
+	t := l.newTrace(nil)
+	if fault.Try(func() { t.node(node) }) != nil {
+		return false
+	}
+	for _, result := range t.values {
+		if result.Constant == nil {
+			return false
+		}
+	}
+	for value, result := range t.values {
+		value.Constant = result.Constant
+	}
+	return true
+}

@@ -1,0 +1,232 @@
+package onnx
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"ortolan/core/fault"
+	"ortolan/core/tensor"
+)
+
+// decoder has a method for each message. The case labels are the field numbers of onnx.proto.
+type decoder struct {
+	reader
+	model *Model
+	depth int
+}
+
+func newDecoder(source Source) (*decoder, field) {
+	whole := field{kind: protowire.BytesType, span: span{0, int(source.Size())}}
+	return &decoder{reader: reader{source: source}, model: &Model{Opsets: map[string]int{}}}, whole
+}
+
+// Decode reads a model. The result keeps no reference to source.
+func Decode(source Source) *Model {
+	d, whole := newDecoder(source)
+	for f := range d.fields(whole) {
+		switch f.number {
+		case 7:
+			d.model.Graph = d.graph(f)
+		case 8:
+			d.opset(f, d.model.Opsets)
+		case 25:
+			d.model.Functions = append(d.model.Functions, d.function(f))
+		}
+	}
+	if d.model.Graph == nil {
+		fault.Raise(fault.Malformed, "cannot parse the file as an ONNX protobuf: its %d bytes hold no graph", source.Size())
+	}
+	return d.model
+}
+
+// DecodeTensor reads a file that holds one TensorProto.
+func DecodeTensor(source Source) *Tensor {
+	d, whole := newDecoder(source)
+	t := d.tensor(whole)
+	if len(d.model.external) > 0 {
+		fault.Raise(fault.ExternalData, "tensor %q is external, which only a model's tensors may be", t.Name)
+	}
+	return t
+}
+
+func (d *decoder) domain(f field) string {
+	if domain := d.text(f); domain != "ai.onnx" {
+		return domain
+	}
+	return ""
+}
+
+func (d *decoder) opset(message field, opsets map[string]int) {
+	domain, version := "", 0
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			domain = d.domain(f)
+		case 2:
+			version = f.int()
+		}
+	}
+	opsets[domain] = max(opsets[domain], version)
+}
+
+func (d *decoder) function(message field) *Function {
+	function := &Function{Opsets: map[string]int{}}
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			function.Name = d.text(f)
+		case 4:
+			function.Inputs = append(function.Inputs, ValueInfo{Name: d.text(f)})
+		case 5:
+			function.Outputs = append(function.Outputs, ValueInfo{Name: d.text(f)})
+		case 7:
+			function.Nodes = append(function.Nodes, d.node(f))
+		case 9:
+			d.opset(f, function.Opsets)
+		case 10:
+			function.Domain = d.domain(f)
+		case 11:
+			function.Defaults = append(function.Defaults, d.attribute(f))
+		case 13:
+			function.Overload = d.text(f)
+		}
+	}
+	return function
+}
+
+func (d *decoder) graph(message field) *Graph {
+	if d.depth++; d.depth > MaxDepth {
+		fault.Raise(fault.Limit, "subgraphs nest deeper than the limit of %d", MaxDepth)
+	}
+	graph := &Graph{}
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			graph.Nodes = append(graph.Nodes, d.node(f))
+		case 5:
+			graph.Initializers = append(graph.Initializers, d.tensor(f))
+		case 11:
+			graph.Inputs = append(graph.Inputs, d.valueInfo(f))
+		case 12:
+			graph.Outputs = append(graph.Outputs, d.valueInfo(f))
+		case 15:
+			graph.Initializers = append(graph.Initializers, d.sparseTensor(f))
+		}
+	}
+	d.depth--
+	return graph
+}
+
+func (d *decoder) node(message field) *Node {
+	node := &Node{}
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			node.Inputs = append(node.Inputs, d.text(f))
+		case 2:
+			node.Outputs = append(node.Outputs, d.text(f))
+		case 3:
+			node.Name = d.text(f)
+		case 4:
+			node.Operator = d.text(f)
+		case 5:
+			node.Attributes = append(node.Attributes, d.attribute(f))
+		case 7:
+			node.Domain = d.domain(f)
+		case 8:
+			node.Overload = d.text(f)
+		}
+	}
+	return node
+}
+
+// kindOfField gives the kind of an attribute that declares none, as those of IR version 1 do.
+var kindOfField = map[protowire.Number]AttributeKind{
+	2: FloatKind, 3: IntKind, 4: StringKind, 5: TensorKind, 6: GraphKind,
+	7: FloatsKind, 8: IntsKind, 9: StringsKind, 10: TensorsKind, 11: GraphsKind, 22: sparseKind,
+}
+
+func (d *decoder) attribute(message field) *Attribute {
+	a := &Attribute{}
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			a.Name = d.text(f)
+		case 2, 7:
+			a.Floats = d.appendFloats(a.Floats, f)
+		case 3, 8:
+			a.Ints = slices.AppendSeq(a.Ints, d.varints(f))
+		case 4, 9:
+			a.Strings = append(a.Strings, d.text(f))
+		case 5, 10:
+			a.Tensors = append(a.Tensors, d.tensor(f))
+		case 6, 11:
+			a.Graphs = append(a.Graphs, d.graph(f))
+		case 20:
+			a.Kind = AttributeKind(f.int())
+		case 21:
+			a.Reference = d.text(f)
+		case 22, 23:
+			a.Tensors = append(a.Tensors, d.sparseTensor(f))
+		}
+		if a.Kind == 0 {
+			a.Kind = kindOfField[f.number]
+		}
+	}
+	if a.Kind == sparseKind {
+		a.Kind = TensorKind
+	}
+	return a
+}
+
+func (d *decoder) valueInfo(message field) ValueInfo {
+	var info ValueInfo
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			info.Name = d.text(f)
+		case 2:
+			for kind := range d.fields(f) {
+				switch kind.number {
+				case 1:
+					d.tensorType(kind, &info)
+				case 4, 5, 8, 9:
+					info.NonTensor = true
+				}
+			}
+		}
+	}
+	return info
+}
+
+func (d *decoder) tensorType(message field, info *ValueInfo) {
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			if info.Type = tensor.TypeOf(f.int()); !info.Type.Valid() && f.int() != 0 {
+				fault.Raise(fault.Unsupported, "value %q has the unknown element type %d", info.Name, f.int())
+			}
+		case 2:
+			info.Ranked = true
+			for dimension := range d.fields(f) {
+				if dimension.number == 1 {
+					info.Shape = append(info.Shape, d.dimension(dimension))
+				}
+			}
+		}
+	}
+}
+
+func (d *decoder) dimension(message field) Dimension {
+	dimension := Dimension{Size: -1}
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			dimension.Size = max(f.int(), -1)
+		case 2:
+			dimension.Name = d.text(f)
+		}
+	}
+	return dimension
+}

@@ -1,0 +1,104 @@
+// Package onnx decodes ONNX files. It checks the encoding and every tensor's
+// payload, and leaves the meaning of the graph to later stages.
+package onnx
+
+import (
+	"io"
+
+	"ortolan/core/tensor"
+)
+
+// MaxDepth is how deeply subgraphs and function calls may nest.
+const MaxDepth = 64
+
+// Source is a file of known size. bytes.Reader and io.SectionReader are Sources.
+type Source interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// Model is a ModelProto. In every domain name, "ai.onnx" has become "".
+type Model struct {
+	Opsets    map[string]int
+	Graph     *Graph
+	Functions []*Function
+	external  []*externalTensor
+	sparse    []*sparseTensor
+}
+
+// Function is a model-local function. Its Graph has no initializers.
+type Function struct {
+	Domain, Name, Overload string
+	Opsets                 map[string]int
+	Defaults               []*Attribute
+	Graph
+}
+
+// Graph is a GraphProto. Sparse initializers are among the others, in dense form.
+type Graph struct {
+	Nodes           []*Node
+	Initializers    []*Tensor
+	Inputs, Outputs []ValueInfo
+}
+
+// Node is a NodeProto.
+type Node struct {
+	Name, Domain, Operator, Overload string
+	Inputs, Outputs                  []string
+	Attributes                       []*Attribute
+}
+
+// Tensor is a named tensor. An external or sparse one has no data before Model.Complete.
+type Tensor struct {
+	Name string
+	tensor.Tensor
+}
+
+// AttributeKind is AttributeProto.AttributeType.
+type AttributeKind int
+
+// The kinds that operators read. A sparse tensor is decoded as a TensorKind.
+const (
+	FloatKind AttributeKind = iota + 1
+	IntKind
+	StringKind
+	TensorKind
+	GraphKind
+	FloatsKind
+	IntsKind
+	StringsKind
+	TensorsKind
+	GraphsKind
+	sparseKind
+)
+
+// Attribute is an AttributeProto. A single value is a list of one.
+type Attribute struct {
+	Name string
+	Kind AttributeKind
+	// Reference, inside a function, names the caller's attribute that supplies the value.
+	Reference string
+	Floats    []float32
+	Ints      []int
+	Strings   []string
+	Tensors   []*Tensor
+	Graphs    []*Graph
+}
+
+// ValueInfo is what a model declares about an input or output.
+type ValueInfo struct {
+	Name string
+	// Type is Undefined where none is declared.
+	Type tensor.Type
+	// NonTensor marks sequences, maps, optionals and sparse tensors.
+	NonTensor bool
+	// Ranked is false where the model declares no shape.
+	Ranked bool
+	Shape  []Dimension
+}
+
+// Dimension is a fixed Size, or a Size of -1 with an optional symbolic Name.
+type Dimension struct {
+	Size int
+	Name string
+}

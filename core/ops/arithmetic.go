@@ -1,0 +1,93 @@
+package ops
+
+import (
+	"math"
+	"slices"
+
+	"ortolan/core/dim"
+	"ortolan/core/expr"
+	"ortolan/core/fault"
+	"ortolan/core/ir"
+	"ortolan/core/tensor"
+)
+
+func init() {
+	for name, op := range map[string]expr.Op{
+		"Neg": expr.Neg, "Abs": expr.Abs, "Sqrt": expr.Sqrt, "Floor": expr.Floor, "Ceil": expr.Ceil, "Round": expr.Round,
+		"Exp": expr.Exp, "Log": expr.Log, "Erf": expr.Erf, "Sin": expr.Sin, "Cos": expr.Cos, "Tan": expr.Tan,
+		"Asin": expr.Asin, "Acos": expr.Acos, "Atan": expr.Atan, "Sinh": expr.Sinh, "Cosh": expr.Cosh,
+		"Asinh": expr.Asinh, "Acosh": expr.Acosh, "Atanh": expr.Atanh,
+	} {
+		define(name, spec{widen: true}, func(c *Call) *ir.Value { return c.In[0].Apply(op) })
+	}
+	define("Reciprocal", spec{types: tensor.Floats, widen: true}, func(c *Call) *ir.Value { return c.In[0].Like(1).Div(c.In[0]) })
+	define("Sign", spec{since: 9, types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
+		x := c.In[0]
+		return x.Above(0).Select(x.Like(1), x.Below(0).Select(x.Like(-1), x))
+	})
+
+	for name, op := range map[string]expr.Op{"Add": expr.Add, "Sub": expr.Sub, "Mul": expr.Mul, "Div": expr.Div} {
+		defineBinary(name, tensor.Numbers, func(a, b *ir.Value) *ir.Value { return a.Apply(op, b) })
+	}
+	defineBinary("Pow", tensor.Numbers, power)
+	define("Mod", spec{since: 10, inputs: 2, attributes: "fmod", types: tensor.Numbers, widen: true}, modulo)
+
+	many := spec{optional: variadic, types: tensor.Numbers, widen: true}
+	for name, op := range map[string]expr.Op{"Sum": expr.Add, "Min": expr.Min, "Max": expr.Max} {
+		define(name, many, func(c *Call) *ir.Value { return combine(op, c.all()) })
+	}
+	define("Mean", many, func(c *Call) *ir.Value { return combine(expr.Add, c.all()).Div(c.In[0].Like(float64(len(c.In)))) })
+}
+
+// defineBinary also covers the broadcasting before opset 7, which aligns the second operand at an axis.
+func defineBinary(name string, types tensor.Class, apply func(a, b *ir.Value) *ir.Value) {
+	define(name, spec{inputs: 2, attributes: "axis broadcast", types: types, widen: true}, func(c *Call) *ir.Value {
+		a, b := c.In[0], c.In[1]
+		if c.Node.Opset < 7 && c.flag("broadcast") && c.has("axis") {
+			trailing := a.Rank() - c.axis(0) - b.Rank()
+			if trailing < 0 {
+				fault.Raise(fault.Shape, "shape %v does not fit into %v at axis %d", b.Shape, a.Shape, c.axis(0))
+			}
+			b = b.Reshape(slices.Concat(b.Shape, dim.Ones(trailing)))
+		}
+		return apply(a, b)
+	})
+}
+
+func combine(op expr.Op, values []*ir.Value) *ir.Value {
+	result := values[0]
+	for _, value := range values[1:] {
+		result = result.Apply(op, value)
+	}
+	return result
+}
+
+func power(base, exponent *ir.Value) *ir.Value {
+	exponent.Require(tensor.Numbers)
+	if fixed, ok := exponent.Number(); ok && base.Type.Is(tensor.Floats) {
+		switch x := base.Lift(exponent.Rank()); {
+		case fixed == 0.5:
+			return x.Apply(expr.Sqrt)
+		case fixed >= 1 && fixed <= 4 && fixed == math.Trunc(fixed):
+			return combine(expr.Mul, slices.Repeat([]*ir.Value{x}, int(fixed)))
+		}
+	}
+	if base.Type.Is(tensor.Integers) && exponent.Type.Is(tensor.Integers) {
+		wide := ir.Computable(base.Type)
+		return base.Cast(wide).Apply(expr.Pow, exponent.Cast(wide)).Cast(base.Type)
+	}
+	if base.Type == exponent.Type {
+		return base.Apply(expr.Pow, exponent)
+	}
+	return base.Cast(tensor.Float64).Apply(expr.Pow, exponent.Cast(tensor.Float64)).Cast(base.Type)
+}
+
+func modulo(c *Call) *ir.Value {
+	divisor := c.In[1]
+	remainder := c.In[0].Apply(expr.Rem, divisor)
+	if c.flag("fmod") {
+		return remainder
+	}
+	signsDiffer := divisor.Below(0).Select(remainder.Above(0), remainder.Below(0))
+	return signsDiffer.Select(remainder.Add(divisor), remainder)
+}

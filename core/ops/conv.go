@@ -1,0 +1,152 @@
+package ops
+
+import (
+	"slices"
+
+	"ortolan/core/dim"
+	"ortolan/core/expr"
+	"ortolan/core/fault"
+	"ortolan/core/ir"
+	"ortolan/core/tensor"
+	"ortolan/core/window"
+)
+
+const convAttributes = windowAttributes + "group "
+
+func init() {
+	define("Conv", spec{inputs: 2, optional: 1, attributes: convAttributes, types: tensor.Floats, widen: true}, func(c *Call) *ir.Value {
+		return addBias(convNode(c, c.In[0], c.In[1]), c.optional(2))
+	})
+	define("ConvTranspose", spec{inputs: 2, optional: 1, attributes: convAttributes + "output_padding output_shape", types: tensor.Floats, widen: true}, convTranspose)
+	define("ConvInteger", spec{since: 10, inputs: 2, optional: 2, attributes: convAttributes, types: tensor.Integers}, func(c *Call) *ir.Value {
+		return integerConv(c, c.In[0], c.optional(2), c.In[1], c.optional(3))
+	})
+	define("QLinearConv", spec{since: 10, inputs: 8, optional: 1, attributes: convAttributes, types: tensor.Integers}, quantizedConv)
+	defineMany("CausalConvWithState", spec{since: 27, inputs: 2, optional: 2, outputs: 2, attributes: "activation", types: tensor.Floats, widen: true}, causalConv)
+}
+
+// filterSpec is the node's window, whose kernel is that of the weights.
+func filterSpec(c *Call, x, weights *ir.Value) window.Spec {
+	window.Spatial(x.Shape, false)
+	requireRank("the filter", weights, x.Rank())
+	s, kernel := windowSpec(c), weights.Shape[2:].Pin()
+	if s.Kernel != nil && !slices.Equal(s.Kernel, kernel) {
+		fault.Raise(fault.Shape, "kernel_shape is %v; expected %v, the dimensions of the filter", s.Kernel, kernel)
+	}
+	s.Kernel = kernel
+	return s
+}
+
+// convolve works on ONNX's channels-first layout. The layout pass cancels the transposes between neighbours.
+func convolve(x, weights *ir.Value, s window.Spec, groups int) *ir.Value {
+	last := x.Rank() - 1
+	return x.MoveAxis(1, last).Conv(weights, s.Slide(x.Shape[2:]), groups).MoveAxis(last, 1)
+}
+
+func convNode(c *Call, x, weights *ir.Value) *ir.Value {
+	return convolve(x, weights, filterSpec(c, x, weights), c.positive("group", 1))
+}
+
+func addBias(y, bias *ir.Value) *ir.Value {
+	if bias == nil {
+		return y
+	}
+	return y.Add(perChannel("the bias", bias, y))
+}
+
+// convTranspose is an ordinary convolution. Output position q*stride + r takes only
+// the taps j*stride + r, so each remainder r is a filter of its own, and the results interleave.
+func convTranspose(c *Call) *ir.Value {
+	x, weights, groups := c.In[0], c.In[1], dim.Of(c.positive("group", 1))
+	s, outputShape := filterSpec(c, x, weights), c.ints("output_shape")
+	if len(outputShape) == x.Rank() {
+		outputShape = outputShape[2:]
+	}
+	axes := s.Spread(x.Shape[2:], c.ints("output_padding"), outputShape)
+	if !x.Shape[1].Equal(weights.Shape[0]) {
+		fault.Raise(fault.Shape, "the input has %v channels; expected %v, as in the weights %v", x.Shape[1], weights.Shape[0], weights.Shape)
+	}
+	rank, filters := len(axes), weights.Shape[1]
+	phased := window.Spec{Kernel: make([]int, rank), Pads: make([]int, 2*rank)}
+	strides, tapAxes, phaseAxes := make(dim.Shape, rank), make([]int, rank), make([]int, rank)
+	weights = weights.Unflatten(0, groups, divideExactly("the channel dimension", x.Shape[1], groups))
+	for i, axis := range axes {
+		strides[i], tapAxes[i], phaseAxes[i] = dim.Of(axis.Stride), 3+2*i, 4+2*i
+		weights = splitPhases(weights, tapAxes[i], axis)
+		taps := weights.Shape[tapAxes[i]].Pin()
+		phased.Kernel[i], phased.Pads[i], phased.Pads[rank+i] = taps, taps-1, taps-1
+	}
+	weights = weights.Transpose(slices.Concat([]int{0}, phaseAxes, []int{2, 1}, tapAxes)...).Flatten(0, rank+2)
+
+	y := convolve(x, weights, phased, groups.Pin()).MoveAxis(1, rank+1)
+	y = y.Unflatten(rank+1, slices.Concat(dim.Shape{groups}, strides, dim.Shape{filters})...)
+	order, shape := []int{0}, dim.Shape{y.Shape[0]}
+	for i := range axes {
+		order, shape = append(order, 1+i, rank+2+i), append(shape, y.Shape[1+i].Mul(strides[i]))
+	}
+	y = y.Transpose(append(order, rank+1, 2*rank+2)...).Reshape(append(shape, groups.Mul(filters))).MoveAxis(rank+1, 1)
+	before, after := make(dim.Shape, rank+2), make(dim.Shape, rank+2)
+	for i, axis := range axes {
+		before[2+i], after[2+i] = axis.Before.Neg(), axis.Out.Add(axis.Before).Sub(y.Shape[2+i])
+	}
+	return addBias(y.Pad(ir.PadConstant, before, after, c.Zero(y.Type)), c.optional(2))
+}
+
+// splitPhases turns a kernel axis into two: the taps of each phase, reversed, and the phases.
+func splitPhases(weights *ir.Value, at int, axis window.Axis) *ir.Value {
+	if axis.Kernel == 1 {
+		axis.Dilation = 1
+	}
+	var none dim.Dim
+	stride := dim.Of(axis.Stride)
+	taps := dim.Of((axis.Kernel-1)*axis.Dilation + 1).CeilDiv(stride)
+	dilated := padAxis(weights.Unsqueeze(at+1), at+1, none, dim.Of(axis.Dilation-1)).Flatten(at, at+2)
+	return padAxis(dilated, at, none, taps.Mul(stride).Sub(dilated.Shape[at])).Unflatten(at, taps, stride).Flip(at)
+}
+
+// perFilter shapes a quantisation parameter, which is a scalar or has a value for each position of an axis.
+func perFilter(name string, parameter, x *ir.Value, axis int) *ir.Value {
+	if parameter.Shape.Count().Is(1) {
+		return parameter.Reshape(nil)
+	}
+	return requireShape(name, parameter, x.Shape[axis]).Reshape(dim.Ones(x.Rank()).With(axis, x.Shape[axis]))
+}
+
+func integerConv(c *Call, x, xZero, weights, weightsZero *ir.Value) *ir.Value {
+	weights.Require(tensor.Integers)
+	s := filterSpec(c, x, weights)
+	x, weights = x.Cast(tensor.Int32), weights.Cast(tensor.Int32)
+	if xZero != nil {
+		x = x.Sub(scalar("x_zero_point", xZero).Cast(tensor.Int32))
+	}
+	if weightsZero != nil {
+		weights = weights.Sub(perFilter("w_zero_point", weightsZero, weights, 0).Cast(tensor.Int32))
+	}
+	return convolve(x, weights, s, c.positive("group", 1))
+}
+
+func quantizedConv(c *Call) *ir.Value {
+	sums := addBias(integerConv(c, c.In[0], c.In[2], c.In[3], c.In[5]), c.optional(8))
+	scale := scalar("x_scale", c.In[1]).Mul(perFilter("w_scale", c.In[4], sums, 1)).Div(scalar("y_scale", c.In[6]))
+	zero := scalar("y_zero_point", c.In[7])
+	zero.Require(tensor.Integers)
+	least, greatest := zero.Type.Range()
+	y := sums.Cast(scale.Type).Mul(scale).Apply(expr.Round).Add(zero.Cast(scale.Type))
+	return y.AtLeast(float64(least)).AtMost(float64(greatest)).Cast(zero.Type)
+}
+
+func causalConv(c *Call) []*ir.Value {
+	x, weights := c.In[0], c.In[1]
+	requireRank("the input", x, 3)
+	s := filterSpec(c, x, weights)
+	history := dim.Of(max(s.Kernel[0]-1, 0))
+	whole := padAxis(x, 2, history, dim.Dim{})
+	if past := c.optional(3); past != nil {
+		whole = ir.Join(2, requireShape("past_state", past, x.Shape.With(2, history)...), x)
+	}
+	y := addBias(convolve(whole, requireShape("the weight", weights, x.Shape[1], dim.One, weights.Shape[2]), s, max(x.Shape[1].Pin(), 1)), c.optional(2))
+	if c.choice("activation", "none", "silu", "swish") != "none" {
+		y = activations["Swish"].apply(y, 1, 0)
+	}
+	return []*ir.Value{y, whole.Slice(2, x.Shape[2], history, 1)}
+}

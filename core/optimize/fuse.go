@@ -1,0 +1,124 @@
+package optimize
+
+import (
+	"slices"
+
+	"ortolan/core/dim"
+	"ortolan/core/expr"
+	"ortolan/core/ir"
+	"ortolan/core/tensor"
+)
+
+// maxFused bounds the operations of one Map, and so the registers and bindings that it needs.
+const maxFused = 32
+
+// fuse merges elementwise nodes into one Map, and views of views into one View, where nothing else reads what lies between.
+func fuse(b *ir.Builder, g *ir.Graph) *ir.Graph {
+	r, users := newRewrite(b), g.Users()
+	roots := groupMaps(g, users)
+	for _, node := range g.Nodes {
+		switch op := node.Op.(type) {
+		case ir.Map:
+			if roots[node] == node {
+				f := fusion{roots: roots, root: node, positions: map[*ir.Value]int{}}
+				f.compute(node.Out[0])
+				r.replace(node, ir.Map{Program: f.program.Contract()}, f.inputs)
+			}
+		case ir.View:
+			in := r.current(node.In[0])[0]
+			if inner, ok := viewOf(in); ok && len(users[node.In[0]]) == 1 {
+				r.replace(node, composeViews(inner, op, node.Out[0].Shape), in.Node.In)
+			} else {
+				r.replace(node, op, node.In)
+			}
+		default:
+			r.replace(node, op, node.In)
+		}
+	}
+	return r.finish(g)
+}
+
+func viewOf(value *ir.Value) (view ir.View, ok bool) {
+	if value.Node != nil {
+		view, ok = value.Node.Op.(ir.View)
+	}
+	return view, ok
+}
+
+func composeViews(inner, outer ir.View, shape dim.Shape) ir.View {
+	axes := make([]ir.ViewAxis, len(shape))
+	for i, axis := range outer.Axes {
+		axes[i] = inner.Axes[axis.From]
+		axes[i].Start = axes[i].Start.Add(axis.Start.Mul(dim.Of(axes[i].Step)))
+		axes[i].Step *= axis.Step
+	}
+	return ir.View{Axes: axes}
+}
+
+func lane(t tensor.Type) bool { return t == tensor.Float32 || t == tensor.Bool }
+
+// mainstream reports whether a node is float32 arithmetic, or a conversion at its edge. Fast
+// providers run those, and would lose a whole Map to the portable kernels for one other operation in it.
+func mainstream(node *ir.Node) bool {
+	op, _ := node.Operation()
+	if op == expr.Cast {
+		return node.In[0].Type == tensor.Float32 || node.Out[0].Type == tensor.Float32
+	}
+	return op.Defined() && lane(node.In[len(node.In)-1].Type)
+}
+
+// groupMaps gives, for each Map, the one whose program will compute it.
+func groupMaps(g *ir.Graph, users map[*ir.Value][]*ir.Node) map[*ir.Node]*ir.Node {
+	roots, sizes := map[*ir.Node]*ir.Node{}, map[*ir.Node]int{}
+	for _, node := range slices.Backward(g.Nodes) {
+		if _, ok := node.Operation(); !ok {
+			continue
+		}
+		out := node.Out[0]
+		root := roots[users[out][0]]
+		joins := root != nil && sizes[root] < maxFused &&
+			!slices.ContainsFunc(users[out], func(user *ir.Node) bool { return roots[user] != root }) &&
+			mainstream(node) == mainstream(root) && (!mainstream(node) || vectorSized(node)) &&
+			out.Shape.Equal(root.Out[0].Shape)
+		if !joins {
+			root = node
+		}
+		roots[node] = root
+		sizes[root]++
+	}
+	return roots
+}
+
+// vectorSized reports whether a node's result can stay in a register of 32-bit lanes, and its operands can be loaded into one.
+func vectorSized(node *ir.Node) bool { return lane(node.Out[0].Type) && node.In[0].Type.Bits() <= 32 }
+
+// fusion writes the program of one group.
+type fusion struct {
+	roots     map[*ir.Node]*ir.Node
+	root      *ir.Node
+	program   expr.Program
+	inputs    []*ir.Value
+	positions map[*ir.Value]int
+}
+
+func (f *fusion) compute(value *ir.Value) int {
+	if position, done := f.positions[value]; done {
+		return position
+	}
+	in := expr.Instr{Type: value.Type}
+	switch number, constant := value.Number(); {
+	case constant && value.Type.Is(tensor.Floats):
+		in.Op, in.Float = expr.Const, number
+	case constant:
+		in.Op, in.Int = expr.Const, int64(value.Constant.Tensor().Ints()[0])
+	case f.roots[value.Node] == f.root:
+		in.Op, _ = value.Node.Operation()
+		for i, operand := range value.Node.In {
+			in.Args[i] = f.compute(operand)
+		}
+	default:
+		in.Op, in.Args[0], f.inputs = expr.Input, len(f.inputs), append(f.inputs, value)
+	}
+	f.positions[value] = f.program.Append(in)
+	return f.positions[value]
+}

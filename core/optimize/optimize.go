@@ -1,0 +1,39 @@
+// Package optimize rewrites a graph of primitives into one that runs faster.
+package optimize
+
+import "ortolan/core/ir"
+
+// Graph runs every pass. g's values must belong to b.
+func Graph(b *ir.Builder, g *ir.Graph) *ir.Graph {
+	return fuse(b, fuseEpilogues(b, chooseLayout(b, g)))
+}
+
+// rewrite builds a new graph from an old one. A value without a replacement stands for itself.
+type rewrite struct {
+	*ir.Builder
+	replaced map[*ir.Value]*ir.Value
+}
+
+func newRewrite(b *ir.Builder) rewrite { return rewrite{b, map[*ir.Value]*ir.Value{}} }
+
+func (r rewrite) current(old ...*ir.Value) []*ir.Value {
+	values := make([]*ir.Value, len(old))
+	for i, value := range old {
+		if values[i] = r.replaced[value]; values[i] == nil {
+			values[i] = value
+		}
+	}
+	return values
+}
+
+// replace gives old's results from op, applied to the current form of in.
+func (r rewrite) replace(old *ir.Node, op ir.Op, in []*ir.Value) {
+	r.Origin = old.Origin
+	for i, value := range r.Rebuild(op, r.current(in...), old.Results()...) {
+		r.replaced[old.Out[i]] = value
+	}
+}
+
+func (r rewrite) finish(old *ir.Graph) *ir.Graph {
+	return ir.Collect(old.Inputs, r.current(old.Outputs...))
+}

@@ -1,0 +1,62 @@
+// Package provider is the boundary between the executor and whatever computes.
+// A provider sees primitives with checked, concrete sizes, and never ONNX.
+package provider
+
+import (
+	"ortolan/core/ir"
+	"ortolan/core/tensor"
+)
+
+// Provider turns steps into kernels.
+type Provider interface {
+	// Name identifies the provider in a session's placement.
+	Name() string
+	// Prepare returns nil for a step that the provider leaves to the next one. The
+	// Dims in the step's primitive are valid only during this call.
+	Prepare(step *Step) Kernel
+}
+
+// Kernel runs a prepared step, and writes every byte of its outputs. It should not
+// allocate. It reports bad data with fault.Raise.
+type Kernel func()
+
+// Step is a node with the sizes of one run. At least one output is not empty.
+// An output overlaps no input, except that a Map's may be an input of the same shape and element size.
+type Step struct {
+	Op      ir.Op
+	In, Out []Operand
+}
+
+// Buffer is where an operand lives. The executor may point it elsewhere between runs of a Kernel.
+// Data is followed by tensor.Slack readable bytes.
+type Buffer struct{ Data []byte }
+
+// Operand is an input or output of a Step.
+type Operand struct {
+	Type  tensor.Type
+	Shape []int
+	// Exactly one of Constant and Variable is set.
+	Constant *ir.Constant
+	Variable *Buffer
+}
+
+// Buffer gives the operand in its ordinary layout. A provider that packs a constant does not call it, so that the original can be freed.
+func (o Operand) Buffer() *Buffer {
+	if o.Constant != nil {
+		return &Buffer{Data: o.Constant.Hold()}
+	}
+	return o.Variable
+}
+
+// Count is the number of elements.
+func (o Operand) Count() int { return tensor.Count(o.Shape) }
+
+// Scratch is working memory that the kernels of one provider share. It keeps nothing between them.
+type Scratch struct{ Buffer }
+
+// Reserve makes Data at least size bytes long.
+func (s *Scratch) Reserve(size int) {
+	if size > len(s.Data) {
+		s.Data = tensor.Alloc(max(size, min(len(s.Data)/2*3, tensor.MaxBytes)))
+	}
+}

@@ -1,0 +1,33 @@
+package tensor
+
+// Copy copies count elements of type t. Positions and steps count elements.
+func (t Type) Copy(dst []byte, to, toStep int, src []byte, from, fromStep, count int) {
+	switch size := t.Bits() / 8; {
+	case size == 0:
+		for i := range count {
+			t.SetCode(dst, to+i*toStep, t.Code(src, from+i*fromStep))
+		}
+	case toStep == 1 && fromStep == 1:
+		copy(dst[to*size:(to+count)*size], src[from*size:(from+count)*size])
+	case size == 1:
+		CopyStrided(dst, to, toStep, src, from, fromStep, count)
+	case size == 2:
+		CopyStrided(As[uint16](dst), to, toStep, As[uint16](src), from, fromStep, count)
+	case size == 4:
+		CopyStrided(As[uint32](dst), to, toStep, As[uint32](src), from, fromStep, count)
+	default:
+		words := size / 8
+		for word := range words {
+			CopyStrided(As[uint64](dst), to*words+word, toStep*words, As[uint64](src), from*words+word, fromStep*words, count)
+		}
+	}
+}
+
+// CopyStrided is Type.Copy for a slice.
+func CopyStrided[T any](dst []T, to, toStep int, src []T, from, fromStep, count int) {
+	for range count {
+		dst[to] = src[from]
+		to += toStep
+		from += fromStep
+	}
+}

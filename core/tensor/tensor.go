@@ -1,0 +1,121 @@
+// Package tensor holds element types, storage sizes and concrete tensors.
+package tensor
+
+import (
+	"slices"
+	"unsafe"
+
+	"ortolan/core/fault"
+)
+
+const (
+	// Alignment is that of large allocations and of every buffer in the arena: one cache line.
+	Alignment = 64
+	// Slack is how far past its end any allocation may be read. SIMD kernels load whole vectors.
+	Slack = 64
+)
+
+// Tensor is a dense row-major array. Data is little-endian, with sub-byte
+// elements packed from the low bits up.
+type Tensor struct {
+	Type  Type
+	Shape []int
+	Data  []byte
+	// Strings holds the elements of a String tensor outside the executor. Inside it, Data holds handles into a Pool.
+	Strings []string
+}
+
+// Element lists the Go types that a tensor's Data can be viewed as.
+type Element interface {
+	float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | bool
+}
+
+// Alloc returns size zero bytes that are followed by Slack readable ones.
+func Alloc(size int) []byte {
+	if size > MaxBytes {
+		fault.Raise(fault.Limit, "%d bytes are needed, which exceeds the memory limit of %d", size, MaxBytes)
+	}
+	block := make([]byte, size+Slack+Alignment)
+	skip := int(-uintptr(unsafe.Pointer(&block[0])) % Alignment)
+	return block[skip : skip+size : skip+size]
+}
+
+// New returns a tensor of zeros.
+func New(t Type, shape ...int) Tensor {
+	return Tensor{Type: t, Shape: slices.Clone(shape), Data: Alloc(CheckedBytes(t, shape))}
+}
+
+// Of returns a tensor that holds a copy of values.
+func Of[T Element](values []T, shape ...int) Tensor {
+	t := Tensor{Type: TypeFor[T](), Shape: slices.Clone(shape), Data: Alloc(len(values) * int(unsafe.Sizeof(values[0])))}
+	copy(As[T](t.Data), values)
+	return t
+}
+
+// TypeFor is the element type that T stands for.
+func TypeFor[T Element]() Type {
+	switch any(*new(T)).(type) {
+	case float32:
+		return Float32
+	case float64:
+		return Float64
+	case int8:
+		return Int8
+	case int16:
+		return Int16
+	case int32:
+		return Int32
+	case int64:
+		return Int64
+	case uint8:
+		return Uint8
+	case uint16:
+		return Uint16
+	case uint32:
+		return Uint32
+	case uint64:
+		return Uint64
+	default:
+		return Bool
+	}
+}
+
+// As views bytes as elements, without a copy.
+func As[T Element](data []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(*new(T))))
+}
+
+// Count is the number of elements.
+func (t Tensor) Count() int { return Count(t.Shape) }
+
+// Resize gives t a new type and shape, and undefined contents. It keeps t's storage where that is large enough.
+func (t *Tensor) Resize(typ Type, shape []int) {
+	size := CheckedBytes(typ, shape)
+	if t.Data == nil || cap(t.Data) < size {
+		t.Data = Alloc(max(size, min(cap(t.Data)/2*3, MaxBytes)))
+	}
+	t.Type, t.Shape, t.Data = typ, append(t.Shape[:0], shape...), t.Data[:size]
+}
+
+// Assign makes t a copy of source. It keeps t's storage where that is large enough.
+func (t *Tensor) Assign(source Tensor) {
+	t.Resize(source.Type, source.Shape)
+	copy(t.Data, source.Data)
+	t.Strings = slices.Clone(source.Strings)
+}
+
+// Clone returns a copy that shares nothing with t.
+func (t Tensor) Clone() Tensor {
+	var clone Tensor
+	clone.Assign(t)
+	return clone
+}
+
+// NormalizeBools makes every bool 0 or 1, which kernels rely on.
+func (t *Tensor) NormalizeBools() {
+	if t.Type == Bool {
+		for i, value := range t.Data {
+			t.Data[i] = min(value, 1)
+		}
+	}
+}

@@ -1,0 +1,10 @@
+module ortolan
+
+go 1.26
+
+ignore (
+	./.cache
+	./node_modules
+)
+
+require google.golang.org/protobuf v1.36.12
