@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { build } from "esbuild";
+import { launch, openPage } from "../lib/browser.ts";
+import { dist, root } from "../lib/project.ts";
+import { modelFolder } from "../lib/real-models.ts";
+import { serve } from "../lib/server.ts";
+import type { harness } from "./page.ts";
+
+export type Harness = typeof harness;
+
+/** Outputs must agree to this share of their range. */
+export const TOLERANCE = 1e-3;
+
+/** Opens a Chromium page with both runtimes, and returns the functions of page.ts. Models are under /models/. */
+export async function openHarness(): Promise<{ page: Harness; version: string; close(): Promise<void> }> {
+  const peer = join(root, "node_modules", "onnxruntime-web", "dist");
+  const server = await serve({ "/dist/": dist, "/peer/": peer, "/models/": modelFolder });
+  const browser = await launch();
+  const tab = await openPage(browser, server.origin, ["/dist/ortolan.min.js", "/peer/ort.wasm.min.js"]);
+  const entryPoints = [join(root, "scripts", "bench", "page.ts")];
+  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, globalName: "bench" });
+  await tab.addScriptTag({ content: outputFiles[0]?.text ?? "" });
+  const page = new Proxy({} as Harness, {
+    get:
+      (_, name: string) =>
+      (...args: unknown[]) =>
+        tab.evaluate(`bench.harness.${name}(...${JSON.stringify(args)})`),
+  });
+  const close = async () => {
+    await browser.close();
+    server.close();
+  };
+  return { page, version: browser.version(), close };
+}

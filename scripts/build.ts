@@ -1,0 +1,32 @@
+// Writes dist/.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { dist, root, run, tool, wasmTarget } from "./lib/project.ts";
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+
+const runtime = join(dist, "ortolan-runtime.wasm");
+run("go", ["build", "-buildmode=c-shared", "-trimpath", "-ldflags=-s -w", "-o", runtime, "./wasm/runtime"], {
+  env: { ...wasmTarget, GOWASM: "satconv,signext" },
+});
+run("go", ["run", "./wasm/generate", dist]);
+
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const common = { absWorkingDir: root, bundle: true, target: "es2022", define: { ORTOLAN_VERSION: `"${version}"` } };
+await build({
+  ...common,
+  entryPoints: ["web/src/script-tag.ts"],
+  outfile: join(dist, "ortolan.min.js"),
+  globalName: "ortolan",
+  minify: true,
+  keepNames: true,
+});
+await build({ ...common, entryPoints: ["web/src/node.ts"], outfile: join(dist, "ortolan.node.cjs"), platform: "node" });
+// Both module systems load the same file, so a program has one Tensor class and one env.
+writeFileSync(
+  join(dist, "ortolan.node.mjs"),
+  'export * from "./ortolan.node.cjs";\nexport { default } from "./ortolan.node.cjs";\n',
+);
+tool("tsc", ["-p", "web/tsconfig.json"]);

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"ortolan/core/tensor"
+	"ortolan/internal/modelfile"
+)
+
+// fixtures are the models behind the tests of the JavaScript API.
+func fixtures() map[string]*graph {
+	arithmetic := &graph{}
+	a, b := arithmetic.Input("a", tensor.Float32, "rows", 2), arithmetic.Input("b", tensor.Float32, 2)
+	arithmetic.Finish("sum", arithmetic.Op("Add", nil, a, b)).Finish("product", arithmetic.Op("Mul", nil, a, b))
+
+	// Its input has no declared type, and its names would do harm as code or as keys of an object.
+	echo := &graph{}
+	echo.Add(modelfile.Node("Identity", nil, []string{echo.Input("<b>\"\n\\", tensor.Undefined)}, "__proto__"))
+	echo.Output(tensor.Undefined, "__proto__")
+
+	pick := &graph{}
+	pick.Finish("y", pick.Op("Gather", nil, pick.Constant(tensor.Of([]float32{10, 20, 30}, 3)), pick.Input("index", tensor.Int64)))
+
+	zeros := &graph{}
+	zeros.Finish("y", zeros.Op("ReduceSum", nil, zeros.Op("ConstantOfShape", nil, zeros.Input("shape", tensor.Int64))))
+
+	external := func(location string) *graph {
+		g := &graph{Initializers: []modelfile.Message{modelfile.External(modelfile.Header("w", tensor.Float32, 2), "location", location)}}
+		return g.Finish("y", g.Op("Add", nil, g.Input("x", tensor.Float32, 2), "w"))
+	}
+	return map[string]*graph{
+		"arithmetic": arithmetic, "echo": echo, "pick": pick, "zeros": zeros,
+		"external": external("./weights.bin"), "external-encoded": external("%2e%2e/weights.bin"),
+	}
+}

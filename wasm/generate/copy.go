@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+
+	"ortolan/wasm/emit"
+	"ortolan/wasm/kernel"
+)
+
+// bulkCopyBytes is the row size from which memory.copy, with the engine's widest vectors, repays the cost of calling it.
+const bulkCopyBytes = 256
+
+func (g *generator) copies() {
+	g.copyKernel(kernel.CopyRows, "copy_rows", function.copyRow)
+	g.copyKernel(kernel.SpreadRows, "spread_rows", func(f function, args *kernel.Copy[argument], out, in emit.Int) {
+		value := f.Vec(in.At(0).Splat(4))
+		f.sweep(args.Columns.Int, 4, func(s stretch) {
+			for i := range s.vectors {
+				s.store(out, i, value.Vec)
+			}
+		})
+	})
+	for i := range 4 {
+		size := 1 << i
+		g.copyKernel(kernel.Copy1+kernel.ID(i), fmt.Sprint("copy_", size), func(f function, args *kernel.Copy[argument], out, in emit.Int) {
+			to, from, toStep, fromStep := f.Int(out), f.Int(in), f.Int(args.OutStep.Int), f.Int(args.InStep.Int)
+			f.Repeat(args.Columns.Int, func() {
+				f.Store(to.At(0), from.At(0).Splat(size), size)
+				to.Advance(toStep.Int)
+				from.Advance(fromStep.Int)
+			})
+		})
+	}
+	g.transpose()
+}
+
+func (g *generator) copyKernel(id kernel.ID, name string, row func(f function, args *kernel.Copy[argument], out, in emit.Int)) {
+	f, args := newKernel[kernel.Copy[argument]](g, id, name)
+	out, in := f.Int(args.Out.Int), f.Int(args.In.Int)
+	f.Repeat(args.Rows.Int, func() {
+		row(f, args, out.Int, in.Int)
+		out.Advance(args.OutRowStep.Int)
+		in.Advance(args.InRowStep.Int)
+	})
+}
+
+func (f function) copyRow(args *kernel.Copy[argument], out, in emit.Int) {
+	size := f.Int(args.Columns.Int)
+	// The subtraction wraps for a row shorter than one vector.
+	last := f.Int(size.Sub(emit.I(16)))
+	f.IfElse(last.AtLeast(emit.I(bulkCopyBytes)), func() { f.CopyMemory(out, in, size.Int) }, func() {
+		move := func(offset emit.Int) { f.Store(out.Add(offset).At(0), in.Add(offset).At(0).Vec(), 16) }
+		offset := f.Int(emit.I(0))
+		f.While(offset.Less(last.Int), func() {
+			move(offset.Int)
+			offset.Advance(emit.I(16))
+		})
+		move(last.Int)
+	})
+}
+
+// transpose works in blocks of 4 by 4. The last block on each axis overlaps the one before it.
+func (g *generator) transpose() {
+	f, args := newKernel[kernel.Copy[argument]](g, kernel.Transpose, "transpose")
+	blocks := func(extent argument, body func(first emit.Int)) {
+		count, next := f.Int(extent.Int), f.Int(emit.I(0))
+		f.DoWhile(func() {
+			body(f.Int(next.Min(count.Sub(emit.I(4)))).Int)
+			next.Advance(emit.I(4))
+		}, next.Less(count.Int))
+	}
+	inStep, outStep := f.Int(args.InStep.Int), f.Int(args.OutRowStep.Int)
+	blocks(args.Rows, func(row emit.Int) {
+		inRow, outRow := f.Int(args.In.Add(row.Mul(emit.I(4)))), f.Int(args.Out.Add(row.Mul(outStep.Int)))
+		blocks(args.Columns, func(column emit.Int) {
+			in, out := f.Int(inRow.Add(column.Mul(inStep.Int))), f.Int(outRow.Add(column.Mul(emit.I(4))))
+			var v [4]emit.Vec
+			for i := range v {
+				v[i] = f.Vec(in.At(0).Vec()).Vec
+				in.Advance(inStep.Int)
+			}
+			for _, pairs := range [][]int{{0, 4, 1, 5}, {2, 6, 3, 7}} {
+				first, second := f.Vec(v[0].Shuffle(v[1], pairs...)), f.Vec(v[2].Shuffle(v[3], pairs...))
+				for _, halves := range [][]int{{0, 1, 4, 5}, {2, 3, 6, 7}} {
+					f.Store(out.At(0), first.Shuffle(second.Vec, halves...), 16)
+					out.Advance(outStep.Int)
+				}
+			}
+		})
+	})
+}

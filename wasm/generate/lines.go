@@ -1,0 +1,137 @@
+package main
+
+import (
+	"math"
+
+	"ortolan/core/expr"
+	"ortolan/wasm/emit"
+	"ortolan/wasm/kernel"
+)
+
+// monoid is a way to combine floats, and the value that changes nothing.
+type monoid struct {
+	name     string
+	combine  emit.Opcode
+	identity float64
+}
+
+var (
+	sum      = monoid{"sum", emit.Add, 0}
+	greatest = monoid{"max", emit.Max, math.Inf(-1)}
+	least    = monoid{"min", emit.Min, math.Inf(1)}
+)
+
+type lineArgs = kernel.Lines[argument]
+
+func (g *generator) lines() {
+	for i, m := range []monoid{sum, greatest, least} {
+		g.reduceRows(kernel.SumRows+kernel.ID(i), m)
+		g.reduceColumns(kernel.SumColumns+kernel.ID(i), m)
+	}
+	g.rowKernel(kernel.Softmax, "softmax", function.softmax)
+	g.rowKernel(kernel.Normalize, "normalize", function.normalize)
+}
+
+// partialFloats is how many floats are summed before they join the total. It keeps long sums accurate.
+const partialFloats = 2048
+
+// fold combines term over a row, and gives the result in every lane.
+func (f function) fold(m monoid, columns emit.Int, unroll int, term func(s stretch, i int) emit.Vec) emit.Vec {
+	identity := f.Float(m.identity)
+	total, done := f.Vec(identity), f.Int(emit.I(0))
+	f.DoWhile(func() {
+		parts := f.vectors(unroll, identity)
+		f.sweep(columns.Sub(done.Int).Min(emit.I(partialFloats)), unroll, func(s stretch) {
+			s.offset = f.Int(s.offset.Add(done.Mul(emit.I(4)))).Int
+			for i, part := range parts[:s.vectors] {
+				part.Set(part.Do(m.combine, s.valid(term(s, i), identity)))
+			}
+		})
+		for _, part := range parts {
+			total.Set(total.Do(m.combine, part.Vec))
+		}
+		done.Advance(emit.I(partialFloats))
+	}, done.Less(columns))
+	total.Set(total.Do(m.combine, total.Shuffle(total.Vec, 2, 3, 0, 1)))
+	total.Set(total.Do(m.combine, total.Shuffle(total.Vec, 1, 0, 3, 2)))
+	return total.Vec
+}
+
+func (f function) foldRow(m monoid, args *lineArgs, in emit.Int) emit.Vec {
+	return f.fold(m, args.Columns.Int, 4, func(s stretch, i int) emit.Vec { return s.load(in, i) })
+}
+
+func (f function) mapRow(args *lineArgs, out, in emit.Int, apply func(emit.Vec) emit.Vec) {
+	f.sweep(args.Columns.Int, 4, func(s stretch) {
+		for i := range s.vectors {
+			s.store(out, i, apply(s.load(in, i)))
+		}
+	})
+}
+
+func scaled(m monoid, args *lineArgs, total emit.Vec) emit.Vec {
+	if m == sum {
+		return total.Do(emit.Mul, args.Scale.float())
+	}
+	return total
+}
+
+func (g *generator) reduceRows(id kernel.ID, m monoid) {
+	f, args := newKernel[lineArgs](g, id, m.name+"_rows")
+	in, out := f.Int(args.In.Int), f.Int(args.Out.Int)
+	f.Repeat(args.Rows.Int, func() {
+		f.Store(out.At(0), scaled(m, args, f.foldRow(m, args, in.Int)), 4)
+		in.Advance(args.InStep.Int)
+		out.Advance(emit.I(4))
+	})
+}
+
+func (g *generator) reduceColumns(id kernel.ID, m monoid) {
+	f, args := newKernel[lineArgs](g, id, m.name+"_columns")
+	step := f.Int(args.InStep.Int)
+	f.sweep(args.Columns.Int, 4, func(s stretch) {
+		totals, row := f.vectors(s.vectors, f.Float(m.identity)), f.Int(args.In.Int)
+		f.Repeat(args.Rows.Int, func() {
+			for i, total := range totals {
+				total.Set(total.Do(m.combine, s.load(row.Int, i)))
+			}
+			row.Advance(step.Int)
+		})
+		for i, total := range totals {
+			s.store(args.Out.Int, i, scaled(m, args, total.Vec).Do(m.combine, s.load(args.Out.Int, i)))
+		}
+	})
+}
+
+func (g *generator) rowKernel(id kernel.ID, name string, row func(f function, args *lineArgs, out, in emit.Int)) {
+	f, args := newKernel[lineArgs](g, id, name)
+	in, out := f.Int(args.In.Int), f.Int(args.Out.Int)
+	f.Repeat(args.Rows.Int, func() {
+		row(f, args, out.Int, in.Int)
+		in.Advance(args.InStep.Int)
+		out.Advance(args.InStep.Int)
+	})
+}
+
+func (f function) softmax(args *lineArgs, out, in emit.Int) {
+	// The quick maximum skips NaN, which reaches every result through the sum instead.
+	peak := f.foldRow(monoid{combine: emit.PseudoMax, identity: greatest.identity}, args, in)
+	total := f.fold(sum, args.Columns.Int, 2, func(s stretch, i int) emit.Vec {
+		exponential := f.render(expr.Exp, s.load(in, i).Do(emit.Sub, peak))
+		s.store(out, i, exponential)
+		return exponential
+	})
+	scale := f.Vec(f.Float(1).Do(emit.Div, total))
+	f.mapRow(args, out, out, func(x emit.Vec) emit.Vec { return x.Do(emit.Mul, scale.Vec) })
+}
+
+func (f function) normalize(args *lineArgs, out, in emit.Int) {
+	mean := f.Vec(emit.Zero)
+	f.If(args.Center.Int, func() { mean.Set(scaled(sum, args, f.foldRow(sum, args, in))) })
+	squares := f.fold(sum, args.Columns.Int, 4, func(s stretch, i int) emit.Vec {
+		deviation := f.Vec(s.load(in, i).Do(emit.Sub, mean.Vec))
+		return deviation.Do(emit.Mul, deviation.Vec)
+	})
+	scale := f.Vec(f.Float(1).Do(emit.Div, scaled(sum, args, squares).Do(emit.Add, args.Epsilon.float()).Do(emit.Sqrt)))
+	f.mapRow(args, out, in, func(x emit.Vec) emit.Vec { return x.Do(emit.Sub, mean.Vec).Do(emit.Mul, scale.Vec) })
+}

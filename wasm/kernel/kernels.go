@@ -1,0 +1,139 @@
+package kernel
+
+import "ortolan/core/expr"
+
+// Each kernel's arguments are a struct of Ts. The provider fills it with values,
+// and the generator with the code that loads them. Addresses and steps are in bytes,
+// and every count is at least 1. A kernel writes only its results, and reads at most
+// tensor.Slack bytes past its operands.
+
+// The kernels that have a name. OperationID and DepthwiseID give the others.
+const (
+	CopyRows ID = iota
+	SpreadRows
+	Transpose
+	Copy1
+	Copy2
+	Copy4
+	Copy8
+	Gemm
+	PoolMax
+	PoolSum
+	PoolMaxOfEvens
+	PoolSumOfEvens
+	Resample
+	Softmax
+	Normalize
+	SumRows
+	MaxRows
+	MinRows
+	SumColumns
+	MaxColumns
+	MinColumns
+	FromUint8
+	FromInt8
+	FromInt32
+	FromFloat16
+	FromBool
+	ToInt8
+	ToInt32
+	ToFloat16
+	ToBool
+	firstOperation
+	firstDepthwise = firstOperation + ID(expr.OpCount)
+	// Count is the size of the table.
+	Count = firstDepthwise + ID(len(DepthwiseRows)*len(DepthwiseBlocks))
+)
+
+// Copy is for the kernels that move a block of Rows by Columns elements.
+//
+//   - CopyRows copies contiguous rows, and counts Columns in bytes.
+//   - SpreadRows fills each row with the 4 bytes at its source.
+//   - Transpose takes 4-byte elements, at least 4 by 4, with OutStep 4 and InRowStep 4.
+//   - Copy1 to Copy8 take any steps, and elements of that many bytes.
+type Copy[T any] struct {
+	Out, OutRowStep, OutStep T
+	In, InRowStep, InStep    T
+	Rows, Columns            T
+}
+
+// Epilogue mirrors ir.Epilogue. Residual is laid out like the result.
+type Epilogue[T any] struct {
+	Stages, Scale, Bias, Residual                       T
+	Low, High, GateScale, GateBias, PostScale, PostBias T
+}
+
+// PanelWidth is the number of columns that are packed side by side.
+const PanelWidth = 8
+
+// Product is for Gemm, which is also convolution.
+//
+// Row i of A starts AStep after row i-1, plus LineGap after every LineLength rows.
+// A row is TapCount runs of Run floats. After each run, the next entry of Taps
+// leads from its end to the next run's start, and the last one back to the first.
+// B is a list of panels, each with PanelWidth floats for every position of a row.
+type Product[T any] struct {
+	Out, OutStep                  T
+	A, AStep, LineLength, LineGap T
+	B                             T
+	Rows, Columns                 T
+	Taps, TapCount, Run           T
+	Epilogue[T]
+}
+
+// DepthwiseRow is the part of a filter that a depthwise kernel holds in registers: Width neighbouring taps, slid by Stride.
+type DepthwiseRow struct{ Width, Stride int }
+
+// DepthwiseRows are the unrolled forms. The first serves any filter, one tap at a time.
+var DepthwiseRows = [...]DepthwiseRow{{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}
+
+// DepthwiseBlocks are the numbers of pixels that are computed together.
+var DepthwiseBlocks = [...]int{7, 5, 4, 1}
+
+// DepthwiseID gives the kernel for an entry of DepthwiseRows and one of DepthwiseBlocks.
+func DepthwiseID(row, block int) ID { return firstDepthwise + ID(row*len(DepthwiseBlocks)+block) }
+
+// Depthwise convolves Rows by Blocks blocks of pixels. Taps has the offset of each
+// filter row, whose pixels are InStep apart. Weights are [tap][channel]. PixelSize is at least 16.
+type Depthwise[T any] struct {
+	Out, OutRowStep                    T
+	In, InRowStep, InBlockStep, InStep T
+	Weights, PixelSize                 T
+	Rows, Blocks                       T
+	Taps, TapCount                     T
+	Epilogue[T]
+}
+
+// Pool combines, for each of Rows by Pixels runs of Length floats, the runs at the
+// offsets in Taps. The OfEvens kernels read every second float. A sum is multiplied
+// by its row's entry in RowScales, and its own in Scales, which is laid out like one row.
+type Pool[T any] struct {
+	Out, OutRowStep       T
+	In, InRowStep, InStep T
+	Rows, Pixels, Length  T
+	Taps, TapCount        T
+	RowScales, Scales     T
+}
+
+// Filter is for Resample. Table has TapCount pairs of an offset and a weight for each of Count runs of Length floats.
+type Filter[T any] struct{ Out, In, Count, Length, Table, TapCount T }
+
+// Lines is for the kernels that work along Rows rows of Columns floats, which are InStep apart.
+//
+//   - Softmax and Normalize write rows that are as far apart. Center is 1 or 0, and Scale is 1/Columns.
+//   - SumRows, MaxRows and MinRows write a float for each row. A sum is multiplied by Scale.
+//   - SumColumns, MaxColumns and MinColumns combine such a float for each column with that in Out.
+type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center T }
+
+// OperationID gives the kernel for an operation that has an expr.Definition. Its bools are lanes of all ones or all zeros.
+func OperationID(op expr.Op) ID { return firstOperation + ID(op) }
+
+// Operand is an input of an elementwise kernel. With Scalar set, it has one element for each row.
+type Operand[T any] struct{ At, RowStep, Scalar T }
+
+// Elementwise is for operations and conversions. The From kernels widen to 32-bit lanes, and the To kernels narrow again.
+type Elementwise[T any] struct {
+	Out, OutRowStep T
+	Rows, Columns   T
+	In              [3]Operand[T]
+}

@@ -1,0 +1,87 @@
+//go:build wasm
+
+package main
+
+import (
+	"io"
+	"runtime/debug"
+
+	"ortolan/core"
+	"ortolan/core/onnx"
+	"ortolan/core/provider"
+	"ortolan/wasm/simd"
+)
+
+// garbageAllowance is about how much dead memory may build up beside the weights. A wasm memory never shrinks.
+const garbageAllowance = 12 << 20
+
+var (
+	model   *core.Model
+	session *core.Session
+	options = core.Options{ExternalData: map[string]core.Source{}, Dimensions: map[string]int{}}
+	// fileBytes is the size of the model and its external data.
+	fileBytes int
+)
+
+// hostFile lets weights go straight from the caller's bytes to their place.
+type hostFile int32
+
+func (f hostFile) ReadAt(into []byte, offset int64) (int, error) {
+	hostRead(int32(f), float64(offset), pointer(into), uint32(len(into)))
+	return len(into), nil
+}
+
+func open(file int32, size float64) core.Source {
+	fileBytes += int(size)
+	return io.NewSectionReader(hostFile(file), 0, int64(size))
+}
+
+// decode reads file 0, and replies with the locations of the external data files.
+//
+//go:wasmexport decode
+func decode(size float64) uint32 {
+	debug.SetGCPercent(400) // Nearly all that decoding allocates stays alive.
+	return attempt(func() (err error) {
+		if model, err = core.Decode(open(0, size)); err == nil {
+			reply(list(model.ExternalFiles(), same))
+		}
+		return err
+	})
+}
+
+// supply makes a file the external data at the location in the request.
+//
+//go:wasmexport supply
+func supply(file int32, size float64) { options.ExternalData[string(request)] = open(file, size) }
+
+// fixDimension sets the symbolic dimension that the request names.
+//
+//go:wasmexport fixDimension
+func fixDimension(size float64) { options.Dimensions[string(request)] = int(size) }
+
+// link validates the model, and replies with its inputs and outputs.
+//
+//go:wasmexport link
+func link(useSIMD int32) uint32 {
+	if useSIMD != 0 {
+		options.Providers = []provider.Provider{&simd.Provider{}}
+	}
+	return attempt(func() (err error) {
+		if session, err = model.NewSession(options); err != nil {
+			return err
+		}
+		debug.SetGCPercent(min(max(100*garbageAllowance/fileBytes, 10), 300))
+		inputs = make([]core.Tensor, len(session.Inputs()))
+		reply(object{"inputs": list(session.Inputs(), describe), "outputs": list(session.Outputs(), describe), "extents": int(address(extents[:]))})
+		return nil
+	})
+}
+
+func describe(info core.ValueInfo) any {
+	return object{"name": info.Name, "type": int(info.Type), "shape": list(info.Shape, func(d onnx.Dimension) any {
+		if d.Size < 0 {
+			return d.Name
+		}
+		return d.Size
+	})}
+}

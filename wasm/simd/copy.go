@@ -1,0 +1,99 @@
+//go:build wasm
+
+package simd
+
+import (
+	mathbits "math/bits"
+	"slices"
+
+	"ortolan/core/ir"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+	"ortolan/wasm/kernel"
+)
+
+const (
+	// callElements bounds the work of one call of a simple kernel. An engine switches to optimised code only between calls.
+	callElements = 16 << 10
+	// transposeBlock is the side of a tile whose rows and columns both stay in the first-level cache.
+	transposeBlock = 64
+)
+
+func (r *recorder) moves(step *provider.Step, moves []provider.Move) bool {
+	size := step.Out[0].Type.Bits() / 8
+	if size == 0 || size > 8 {
+		return false
+	}
+	out := r.operand(step.Out[0])
+	for _, move := range moves {
+		source := out
+		if move.Source != provider.FromOutput {
+			source = r.operand(step.In[move.Source])
+		}
+		r.copy(out.plus(move.To*size), source.plus(move.From*size), move.Walk, size)
+	}
+	return true
+}
+
+func reorder(walk tensor.Walk, order []int) tensor.Walk {
+	return tensor.Walk{
+		Extents: ir.Permute(walk.Extents, order),
+		Strides: [][]int{ir.Permute(walk.Strides[0], order), ir.Permute(walk.Strides[1], order)},
+	}
+}
+
+// copy records a strided copy of elements of the given size. The walk has the destination's strides, then the source's.
+func (r *recorder) copy(to, from word, walk tensor.Walk, size int) {
+	walk = walk.Simplify(2)
+	last := len(walk.Extents) - 1
+	id := kernel.Copy1 + kernel.ID(mathbits.TrailingZeros(uint(size)))
+	columns, rows := callElements, callElements/walk.Extents[last]
+	dense, sourceAxis := walk.Strides[0][last] == 1, slices.Index(walk.Strides[1], 1)
+	switch {
+	case dense && walk.Strides[1][last] == 1 && walk.Extents[last]*size >= 16:
+		id, columns = kernel.CopyRows, walk.Extents[last]
+	case dense && walk.Strides[1][last] == 0 && size == 4:
+		id = kernel.SpreadRows
+	case dense && sourceAxis >= 0 && sourceAxis < last:
+		walk = reorder(walk, append(slices.Delete(ir.Axes(0, last), sourceAxis, sourceAxis+1), sourceAxis, last))
+		columns = min(walk.Extents[last], transposeBlock)
+		if rows = transposeBlock * transposeBlock / columns; size == 4 {
+			id = kernel.Transpose
+		}
+	}
+	r.nest(walk, last-1, []word{to, from}, []int{size, size}, func(at []word) {
+		r.blocks(walk.Extents[last-1], rows, func(row word, rows int) {
+			r.blocks(walk.Extents[last], columns, func(column word, columns int) {
+				step := func(array, axis int) int { return walk.Strides[array][axis] * size }
+				r.copyBlock(id, size, &kernel.Copy[word]{
+					Out: at[0].at(row, step(0, last-1)).at(column, step(0, last)), OutRowStep: number(step(0, last-1)), OutStep: number(step(0, last)),
+					In: at[1].at(row, step(1, last-1)).at(column, step(1, last)), InRowStep: number(step(1, last-1)), InStep: number(step(1, last)),
+					Rows: number(rows), Columns: number(columns),
+				})
+			})
+		})
+	})
+}
+
+func (r *recorder) copyBlock(id kernel.ID, size int, args *kernel.Copy[word]) {
+	rows, columns := args.Rows.constant, args.Columns.constant
+	if id == kernel.Transpose && min(rows, columns) < 4 {
+		id = kernel.Copy4
+	}
+	switch {
+	case id == kernel.CopyRows:
+		args.Columns = number(columns * size)
+	case id >= kernel.Copy1 && columns < 8 && rows > columns:
+		// The inner loop should be the long one.
+		args.Rows, args.OutRowStep, args.InRowStep, args.Columns, args.OutStep, args.InStep =
+			args.Columns, args.OutStep, args.InStep, args.Rows, args.OutRowStep, args.InRowStep
+	}
+	call(r, id, args)
+}
+
+// fill sets rows runs of floats, which are rowStep bytes apart, to the float at value.
+func (r *recorder) fill(to word, rows, rowStep, floats int, value word) {
+	if rows > 0 && floats > 0 {
+		call(r, kernel.SpreadRows, &kernel.Copy[word]{Out: to, OutRowStep: number(rowStep), In: value, Rows: number(rows), Columns: number(floats)})
+	}
+}

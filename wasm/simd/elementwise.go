@@ -1,0 +1,180 @@
+//go:build wasm
+
+package simd
+
+import (
+	"math"
+	"slices"
+
+	"ortolan/core/expr"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+	"ortolan/wasm/kernel"
+)
+
+// A Map runs tile by tile, one kernel for each operation. The values in between stay in the first-level cache.
+const (
+	mapTileElements = 1024
+	// The odd line keeps the temporaries from sharing cache sets.
+	temporarySize = 4*mapTileElements + tensor.Alignment
+)
+
+var (
+	widening  = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.FromUint8, tensor.Int8: kernel.FromInt8, tensor.Int32: kernel.FromInt32, tensor.Float16: kernel.FromFloat16, tensor.Bool: kernel.FromBool}
+	narrowing = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.ToInt8, tensor.Int8: kernel.ToInt8, tensor.Int32: kernel.ToInt32, tensor.Float16: kernel.ToFloat16, tensor.Bool: kernel.ToBool}
+)
+
+// laneValue is an input of the step, a constant, or the result of a kernel.
+type laneValue struct {
+	input    int // -1 for the other two
+	constant word
+	id       kernel.ID
+	operands []int
+}
+
+// laneProgram is a Map in terms of kernels. Its last value is the result.
+type laneProgram []laneValue
+
+func (p *laneProgram) add(value laneValue) int {
+	*p = append(*p, value)
+	return len(*p) - 1
+}
+
+func (p *laneProgram) call(id kernel.ID, operands ...int) int {
+	return p.add(laneValue{input: -1, id: id, operands: operands})
+}
+
+func (p *laneProgram) apply(op expr.Op, operands ...int) int {
+	return p.call(kernel.OperationID(op), operands...)
+}
+
+// translate reports false for a program that does not work in lanes of float32 and bool, apart from conversions at its edges.
+func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
+	constant := func(bits int32) int { return p.add(laneValue{input: -1, constant: r.table(bits)}) }
+	lanes := make([]int, len(program))
+	for i, in := range program {
+		a, b := lanes[in.Args[0]], lanes[in.Args[1]]
+		_, converts := widening[in.Type]
+		if in.Type != tensor.Float32 && in.Type != tensor.Bool && (!converts || in.Op != expr.Input && i < len(program)-1) {
+			return nil, false
+		}
+		operand := program[in.Args[max(in.Op.Arity()-1, 0)]]
+		bound := operand.Op == expr.Const && operand.Float == operand.Float
+		switch {
+		case in.Op == expr.Input:
+			if lanes[i] = p.add(laneValue{input: in.Args[0]}); converts {
+				lanes[i] = p.call(widening[in.Type], lanes[i])
+			}
+		case in.Op == expr.Const:
+			lanes[i] = constant(bits(float32(in.Float)) | int32(-in.Int))
+		case in.Op == expr.Cast && in.Type != tensor.Float32 && operand.Type != tensor.Float32:
+			return nil, false
+		case in.Op == expr.Cast && in.Type == tensor.Bool:
+			lanes[i] = p.apply(expr.Not, p.apply(expr.Equal, a, constant(0)))
+		case in.Op == expr.Cast && operand.Type == tensor.Bool:
+			lanes[i] = p.apply(expr.And, a, constant(bits(1)))
+		case in.Op == expr.Cast:
+			lanes[i] = a
+		case !in.Op.Defined(), operand.Type != tensor.Float32 && (operand.Type != tensor.Bool || !bitwise(in.Op)):
+			return nil, false
+		case in.Op == expr.Max && bound:
+			lanes[i] = p.apply(expr.Clamp, a, b, constant(bits(float32(math.Inf(1)))))
+		case in.Op == expr.Min && bound:
+			lanes[i] = p.apply(expr.Clamp, a, constant(bits(float32(math.Inf(-1)))), b)
+		default:
+			lanes[i] = p.apply(in.Op, []int{a, b, lanes[in.Args[2]]}[:in.Op.Arity()]...)
+		}
+	}
+	if id, converts := narrowing[program[len(program)-1].Type]; converts {
+		p.call(id, lanes[len(lanes)-1])
+	}
+	return p, true
+}
+
+func bitwise(op expr.Op) bool {
+	return op == expr.Not || op == expr.And || op == expr.Or || op == expr.Xor || op == expr.Select
+}
+
+// temporaries numbers a buffer for each kernel's result. A buffer is used again after its value's last use.
+func (p laneProgram) temporaries() []int {
+	lastUse, numbers := make([]int, len(p)), make([]int, len(p))
+	for i, value := range p {
+		for _, operand := range value.operands {
+			lastUse[operand] = i
+		}
+	}
+	var busyUntil []int
+	for i, value := range p {
+		if value.operands == nil {
+			continue
+		}
+		if numbers[i] = slices.IndexFunc(busyUntil, func(last int) bool { return last <= i }); numbers[i] < 0 {
+			numbers[i], busyUntil = len(busyUntil), append(busyUntil, 0)
+		}
+		busyUntil[numbers[i]] = lastUse[i]
+	}
+	return numbers
+}
+
+// place is where a tile of a value lies. Its steps are in bytes, and are 0 where the value repeats.
+type place struct {
+	at            word
+	rowStep, step int
+}
+
+func (r *recorder) elementwise(step *provider.Step, program expr.Program) bool {
+	p, ok := r.translate(program)
+	if !ok {
+		return false
+	}
+	walk := step.Broadcast().Simplify(2)
+	last := len(walk.Extents) - 1
+	var origins []word
+	var sizes []int
+	for _, operand := range slices.Concat(step.Out, step.In) {
+		origins, sizes = append(origins, r.operand(operand)), append(sizes, operand.Type.Bits()/8)
+	}
+	temporaries, elements := p.temporaries(), mapTileElements
+	if !slices.ContainsFunc(p[:len(p)-1], func(value laneValue) bool { return value.operands != nil }) {
+		elements = callElements
+	}
+	r.nest(walk, last-1, origins, sizes, func(addresses []word) {
+		r.blocks(walk.Extents[last-1], elements/walk.Extents[last], func(row word, rows int) {
+			r.blocks(walk.Extents[last], elements, func(column word, columns int) {
+				inTensor := func(array int) place {
+					rowStep, step := walk.Strides[array][last-1]*sizes[array], walk.Strides[array][last]*sizes[array]
+					return place{addresses[array].at(row, rowStep).at(column, step), rowStep, step}
+				}
+				places := make([]place, len(p))
+				for i, value := range p {
+					switch {
+					case value.input >= 0:
+						places[i] = inTensor(1 + value.input)
+					case value.operands == nil:
+						places[i] = place{at: value.constant}
+					case i == len(p)-1:
+						r.laneKernel(value, inTensor(0), places, rows, columns)
+					default:
+						places[i] = place{r.temporary(temporaries[i]*temporarySize, temporarySize), 4 * columns, 4}
+						r.laneKernel(value, places[i], places, rows, columns)
+					}
+				}
+			})
+		})
+	})
+	return true
+}
+
+func (r *recorder) laneKernel(value laneValue, out place, places []place, rows, columns int) {
+	args := kernel.Elementwise[word]{Out: out.at, OutRowStep: number(out.rowStep), Rows: number(rows), Columns: number(columns)}
+	flat := out.rowStep == columns*out.step
+	for i, operand := range value.operands {
+		in := places[operand]
+		args.In[i] = kernel.Operand[word]{At: in.at, RowStep: number(in.rowStep), Scalar: flag(in.step == 0)}
+		flat = flat && in.rowStep == columns*in.step
+	}
+	if flat {
+		args.Rows, args.Columns = number(1), number(rows*columns)
+	}
+	call(r, value.id, &args)
+}

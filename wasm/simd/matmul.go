@@ -1,0 +1,78 @@
+//go:build wasm
+
+package simd
+
+import (
+	"ortolan/core/ir"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+	"ortolan/wasm/kernel"
+)
+
+// weightBlockFloats is how much of the weights every row passes over before the next part is read. It fits the second-level cache.
+const weightBlockFloats = 64 << 10
+
+// blockColumns is the width of that part.
+func (p packing) blockColumns() int { return max(weightBlockFloats/p.panelSize(), 1) * p.width }
+
+// epilogue holds the addresses for the result's first element.
+type epilogue kernel.Epilogue[word]
+
+func (r *recorder) epilogue(step *provider.Step, e ir.Epilogue) epilogue {
+	args := epilogue{
+		Stages: number(int(e.Stages)), Low: float(e.Low), High: float(e.High), GateScale: float(e.GateScale), GateBias: float(e.GateBias),
+		PostScale: float(e.PostScale), PostBias: float(e.PostBias),
+	}
+	if e.Stages&ir.Affine != 0 {
+		args.Scale, args.Bias = r.operand(step.In[2]), r.operand(step.In[3])
+	}
+	if e.Stages&ir.Residual != 0 {
+		args.Residual = r.operand(step.In[len(step.In)-1])
+	}
+	return args
+}
+
+// at moves to a column, and to the position in the result that lies offset bytes further on.
+func (e epilogue) at(column, offset word) kernel.Epilogue[word] {
+	if ir.Stages(e.Stages.constant)&ir.Affine != 0 {
+		e.Scale, e.Bias = e.Scale.at(column, 4), e.Bias.at(column, 4)
+	}
+	if ir.Stages(e.Stages.constant)&ir.Residual != 0 {
+		e.Residual = e.Residual.at(column, 4).at(offset, 1)
+	}
+	return kernel.Epilogue[word](e)
+}
+
+// plainRows describes rows of k floats that follow each other.
+func (r *recorder) plainRows(a word, rows, k int) kernel.Product[word] {
+	return kernel.Product[word]{
+		A: a, AStep: number(4 * k), LineLength: number(rows), Rows: number(rows),
+		Taps: r.table(int32(-4 * k)), TapCount: number(1), Run: number(k),
+	}
+}
+
+func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
+	sizes := step.Product()
+	p := matrixPacking(sizes.K, sizes.N, op.TransposeB)
+	out, e := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue)
+	weights, prepacked := step.In[1], step.In[1].Constant != nil && step.In[1].Count() == sizes.K*sizes.N
+	var b word
+	if prepacked {
+		b = r.packConstant(weights.Constant, p)
+	} else {
+		b = r.operand(weights)
+	}
+	r.nest(sizes.Batch, len(sizes.Batch.Extents), []word{{}, r.operand(step.In[0]), b}, []int{4, 4, 4}, func(at []word) {
+		args := r.plainRows(at[1], sizes.M, sizes.K)
+		r.blocks(sizes.N, p.blockColumns(), func(column word, columns int) {
+			if args.B = at[2].at(column, 4*sizes.K); !prepacked {
+				args.B = r.temporary(0, tensor.Bytes(tensor.Float32, []int{columns + p.width, sizes.K}))
+				r.rearrange(p, args.B, at[2].at(column, 4*p.columnStride()), columns, false)
+			}
+			args.Out, args.OutStep, args.Columns = out.at(at[0], 1).at(column, 4), number(4*sizes.N), number(columns)
+			args.Epilogue = e.at(column, at[0])
+			call(r, kernel.Gemm, &args)
+		})
+	})
+	return true
+}

@@ -1,0 +1,165 @@
+//go:build wasm
+
+package simd
+
+import (
+	"slices"
+
+	"ortolan/core/tensor"
+	"ortolan/core/window"
+)
+
+const (
+	// maxStagedFloats and maxTaps bound a window. A wider one is mostly padding, which the portable kernels skip.
+	maxStagedFloats = 4 << 20
+	maxTaps         = 1 << 16
+	depth           = 0
+	height          = 1
+	width           = 2
+)
+
+// windows is a sliding window over images of [depth][height][width] pixels. It is
+// cut into tiles. A tile that touches the padding is staged: copied, with its
+// border, to scratch memory. So no kernel knows about padding, and no im2col buffer exists.
+type windows struct {
+	images, channels int
+	axes             [3]window.Slider
+	padding          float32
+}
+
+// newWindows reports false for a window that these kernels do not take.
+func newWindows(images, channels int, sliders []window.Slider) (windows, bool) {
+	w := windows{images: images, channels: channels}
+	if len(sliders) > len(w.axes) {
+		return w, false
+	}
+	point := window.Slider{Kernel: 1, Stride: 1, Dilation: 1, In: 1, Out: 1}
+	copy(w.axes[:], append(slices.Repeat([]window.Slider{point}, len(w.axes)-len(sliders)), sliders...))
+	floats, taps := float64(channels), 1.0
+	for _, s := range w.axes {
+		floats, taps = floats*float64(s.Reach(1)), taps*float64(s.Kernel)
+		if s.Stride > maxStagedFloats {
+			return w, false
+		}
+	}
+	return w, floats <= maxStagedFloats && taps <= maxTaps
+}
+
+// tile is rows by columns outputs at one depth. It has whole rows, or part of one, so its outputs are consecutive.
+type tile struct {
+	// in is the first tap of the first output, and pitches are the bytes between input pixels on each axis.
+	in      word
+	pitches [3]int
+	// pixel numbers the first output among all, and line its row within its image.
+	pixel, line, column word
+	rows, columns       int
+}
+
+// offsets lists the distance from a window's first tap to every stepth of its taps on the width axis.
+func (w windows) offsets(t tile, step int) []int32 {
+	var offsets []int32
+	for d := range w.axes[depth].Kernel {
+		for h := range w.axes[height].Kernel {
+			for x := 0; x < w.axes[width].Kernel; x += step {
+				offsets = append(offsets, int32(d*w.tapStep(t, depth)+h*w.tapStep(t, height)+x*w.tapStep(t, width)))
+			}
+		}
+	}
+	return offsets
+}
+
+func (w windows) tapStep(t tile, axis int) int    { return w.axes[axis].Dilation * t.pitches[axis] }
+func (w windows) outputStep(t tile, axis int) int { return w.axes[axis].Stride * t.pitches[axis] }
+
+// span is the part of an input axis under count outputs: lead positions of padding, then inside real ones, of reach in all.
+type span struct{ count, lead, inside, reach int }
+
+// spans covers an axis in blocks. Neighbouring blocks that are alike share one loop.
+func (r *recorder) spans(s window.Slider, block int, body func(output, input word, sp span)) {
+	spanAt := func(first int) span {
+		sp := span{count: min(block, s.Out-first)}
+		sp.reach = s.Reach(sp.count)
+		sp.lead = min(max(-s.Start(first), 0), sp.reach)
+		sp.inside = max(min(s.In-s.Start(first), sp.reach)-sp.lead, 0)
+		return sp
+	}
+	for first := 0; first < s.Out; {
+		sp, alike := spanAt(first), 1
+		for first+alike*block < s.Out && spanAt(first+alike*block) == sp {
+			alike++
+		}
+		r.loop(alike, func(index word) {
+			body(number(first).at(index, block), number(s.Start(first)+sp.lead).at(index, block*s.Stride), sp)
+		})
+		first += alike * block
+	}
+}
+
+// tileSize gives the largest tile whose input is about budget floats. Part of a row is a multiple of unit.
+func (w windows) tileSize(budget, unit int) (rows, columns int) {
+	fit := func(s window.Slider, positions int) int { return min((positions-s.Reach(1))/s.Stride+1, s.Out) }
+	h, x := w.axes[height], w.axes[width]
+	pixels := budget / (w.channels * w.axes[depth].Reach(1))
+	if line := x.Reach(x.Out); line <= 2*pixels/h.Reach(1) {
+		rows = max(fit(h, pixels/line), 1)
+		bands := (h.Out + rows - 1) / rows
+		return (h.Out + bands - 1) / bands, x.Out
+	}
+	if columns = max(fit(x, pixels/h.Reach(1)), 1); columns > unit {
+		columns -= columns % unit
+	}
+	return 1, columns
+}
+
+// tiles records body for every tile. Staging uses the scratch memory from the given offset on.
+func (r *recorder) tiles(w windows, source word, scratch, rows, columns int, body func(tile)) {
+	d, h, x := w.axes[depth], w.axes[height], w.axes[width]
+	strides := tensor.Strides([]int{w.images, d.In, h.In, x.In, w.channels})
+	padding := r.table(bits(w.padding))
+	r.loop(w.images, func(image word) {
+		r.spans(d, 1, func(outD, inD word, spanD span) {
+			r.spans(h, rows, func(outH, inH word, spanH span) {
+				r.spans(x, columns, func(outX, inX word, spanX span) {
+					t := tile{line: outH.at(outD, h.Out), column: outX, rows: spanH.count, columns: spanX.count}
+					t.pixel = outX.at(t.line, x.Out).at(image, d.Out*h.Out*x.Out)
+					t.in = source.at(image, 4*strides[0]).at(inD, 4*strides[1]).at(inH, 4*strides[2]).at(inX, 4*strides[3])
+					t.pitches = [3]int{4 * strides[1], 4 * strides[2], 4 * strides[3]}
+					r.stage(&t, [3]span{spanD, spanH, spanX}, scratch, padding)
+					body(t)
+				})
+			})
+		})
+	})
+}
+
+// stage points a tile at a padded copy of its input, if it needs one.
+func (r *recorder) stage(t *tile, spans [3]span, scratch int, padding word) {
+	if !slices.ContainsFunc(spans[:], func(sp span) bool { return sp.inside < sp.reach }) {
+		return
+	}
+	d, h, x := spans[depth], spans[height], spans[width]
+	pixel := t.pitches[width] / 4
+	row := x.reach * pixel
+	plane := h.reach * row
+	staged := r.temporary(scratch, 4*d.reach*plane)
+	interior := tensor.Walk{Extents: []int{d.inside, h.inside, x.inside * pixel}, Strides: [][]int{
+		{plane, row, 1}, {t.pitches[depth] / 4, t.pitches[height] / 4, 1},
+	}}
+	if slices.Contains(interior.Extents, 0) {
+		r.fill(staged, 1, 0, d.reach*plane, padding)
+	} else {
+		// The border is the gaps between the runs that are copied: at both ends, between planes, and between rows.
+		run := interior.Extents[2]
+		block := (h.inside-1)*row + run
+		first := d.lead*plane + h.lead*row + x.lead*pixel
+		end := first + (d.inside-1)*plane + block
+		r.fill(staged, 1, 0, first, padding)
+		r.fill(staged.plus(4*end), 1, 0, d.reach*plane-end, padding)
+		r.fill(staged.plus(4*(first+block)), d.inside-1, 4*plane, plane-block, padding)
+		r.loop(d.inside, func(index word) {
+			r.fill(staged.plus(4*(first+run)).at(index, 4*plane), h.inside-1, 4*row, row-run, padding)
+		})
+		r.copy(staged.plus(4*first), t.in, interior, 4)
+	}
+	t.in, t.pitches = staged, [3]int{4 * plane, 4 * row, 4 * pixel}
+}

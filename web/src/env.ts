@@ -1,0 +1,29 @@
+declare const ORTOLAN_VERSION: string;
+
+export interface WasmFlags {
+  /** The folder that holds Ortolan's .wasm files. By default they are beside the script. */
+  baseUrl?: string | URL;
+  /** `"fixed"` keeps to plain SIMD where relaxed SIMD is available. */
+  simd?: boolean | "fixed" | "relaxed";
+  /** onnxruntime-web's other flags, such as `wasmPaths` and `numThreads`, are accepted and have no effect. */
+  [flag: string]: unknown;
+}
+
+export interface Env {
+  logLevel?: "verbose" | "info" | "warning" | "error" | "fatal";
+  debug?: boolean;
+  trace?: boolean;
+  /** There is no `web` entry, because clients take that as the version of onnxruntime-web to download. */
+  readonly versions: { readonly common: string; readonly ortolan: string };
+  readonly wasm: WasmFlags;
+  readonly webgl: Record<string, unknown>;
+  readonly webgpu: Record<string, unknown>;
+}
+
+export const env: Env = {
+  logLevel: "warning",
+  versions: { common: ORTOLAN_VERSION, ortolan: ORTOLAN_VERSION },
+  wasm: {},
+  webgl: {},
+  webgpu: {},
+};

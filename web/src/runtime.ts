@@ -1,0 +1,210 @@
+import { type NumericData, typeByNumber } from "./element-types.ts";
+import { type ErrorDetails, failure, OrtolanError } from "./error.ts";
+import { compileModule, type Kernels } from "./modules.ts";
+import { type Contents, Tensor } from "./tensor.ts";
+import { systemCalls } from "./wasi.ts";
+
+/** The exports of wasm/runtime, which documents them. */
+interface Exports {
+  memory: WebAssembly.Memory;
+  _initialize(): void;
+  reserve(size: number): number;
+  decode(size: number): number;
+  supply(file: number, size: number): void;
+  fixDimension(size: number): void;
+  link(useSIMD: number): number;
+  stage(index: number, type: number, rank: number, size: number): number;
+  appendString(index: number): void;
+  run(): number;
+  setTimed(timed: number): void;
+  steps(): void;
+}
+
+type RunCommands = (code: number, end: number, frame: number) => void;
+
+export interface Declaration {
+  name: string;
+  type: number;
+  shape: (number | string)[];
+}
+
+export interface RawStep {
+  node: string;
+  operator: string;
+  primitive: string;
+  provider: string;
+  dims: number[];
+  nanoseconds: number;
+}
+
+const MAX_RANK = 32;
+/** Go's first lines say why it stopped. The rest is a stack trace. */
+const MAX_PRINTED = 300;
+
+/** One Go instance and its memory, which hold one model. Dropping the object returns the memory. */
+export class Runtime {
+  private go!: Exports;
+  private files: Uint8Array[] = [];
+  private reply: unknown;
+  private printed = "";
+  private crash: OrtolanError | undefined;
+  private extents = 0;
+  private heap = new Uint8Array();
+  private numbers = new Float64Array();
+
+  private constructor(private readonly kernels: Kernels) {}
+
+  static async start(kernels: Kernels): Promise<Runtime> {
+    const [goModule, kernelModule] = await Promise.all([
+      compileModule("runtime"),
+      kernels === "portable" ? undefined : compileModule(kernels),
+    ]);
+    const runtime = new Runtime(kernels);
+    await runtime.instantiate(goModule, kernelModule).catch((cause) => {
+      throw failure("LIMIT_EXCEEDED", `cannot start a session; release() those that are not in use: ${cause}`, cause);
+    });
+    return runtime;
+  }
+
+  private async instantiate(goModule: WebAssembly.Module, kernelModule: WebAssembly.Module | undefined): Promise<void> {
+    let runCommands: RunCommands;
+    const instance = await WebAssembly.instantiate(goModule, {
+      wasi_snapshot_preview1: systemCalls(
+        () => this.go.memory.buffer,
+        (text) => {
+          this.printed = (this.printed + text).slice(0, MAX_PRINTED);
+        },
+      ),
+      // The kernels import Go's memory, so they come second, and Go reaches them through this function.
+      kernels: { run: ((code, end, frame) => runCommands(code, end, frame)) satisfies RunCommands },
+      host: {
+        read: (file: number, offset: number, address: number, size: number) =>
+          this.memory().set((this.files[file] as Uint8Array).subarray(offset, offset + (size >>> 0)), address >>> 0),
+        reply: (address: number, size: number) => {
+          this.reply = JSON.parse(new TextDecoder().decode(this.view(address >>> 0, size >>> 0)));
+        },
+      },
+    });
+    this.go = instance.exports as unknown as Exports;
+    if (kernelModule) {
+      const { exports } = await WebAssembly.instantiate(kernelModule, { env: { memory: this.go.memory } });
+      runCommands = exports.run as RunCommands;
+    }
+    this.go._initialize();
+  }
+
+  /** Growing the memory empties all views of it, so this is called after each call into Go. */
+  private memory(): Uint8Array<ArrayBuffer> {
+    if (this.heap.length === 0) {
+      this.heap = new Uint8Array(this.go.memory.buffer);
+      this.numbers = new Float64Array(this.go.memory.buffer);
+    }
+    return this.heap;
+  }
+
+  private view(address: number, size: number): Uint8Array {
+    return this.memory().subarray(address, address + size);
+  }
+
+  /** Anything that is thrown through Go leaves it in no state to go on. */
+  private call<Result>(exported: () => Result): Result {
+    if (this.crash) throw this.crash;
+    try {
+      return exported();
+    } catch (cause) {
+      this.crash = this.printed.includes("out of memory")
+        ? failure("LIMIT_EXCEEDED", "the session ran out of memory, and cannot be used again", cause)
+        : failure("INTERNAL", `the session crashed, and cannot be used again: ${this.printed || cause}`, cause);
+      throw this.crash;
+    }
+  }
+
+  /** For the exports that return 0 on failure. */
+  private attempt(exported: () => number): number {
+    const result = this.call(exported) >>> 0;
+    if (result === 0) throw new OrtolanError(this.reply as ErrorDetails);
+    return result;
+  }
+
+  private request(text: string): void {
+    const bytes = new TextEncoder().encode(text);
+    const address = this.call(() => this.go.reserve(bytes.length)) >>> 0;
+    this.memory().set(bytes, address);
+  }
+
+  /** Returns the locations of the model's external data files. */
+  decode(model: Uint8Array): string[] {
+    this.files = [model];
+    this.attempt(() => this.go.decode(model.length));
+    this.files = [];
+    return this.reply as string[];
+  }
+
+  link(
+    externalData: ReadonlyMap<string, Uint8Array>,
+    dimensions: Readonly<Record<string, number>>,
+  ): { inputs: Declaration[]; outputs: Declaration[] } {
+    for (const [location, bytes] of externalData) {
+      this.request(location);
+      this.call(() => this.go.supply(this.files.push(bytes) - 1, bytes.length));
+    }
+    for (const [name, size] of Object.entries(dimensions)) {
+      this.request(name);
+      this.call(() => this.go.fixDimension(size));
+    }
+    this.attempt(() => this.go.link(Number(this.kernels !== "portable")));
+    this.files = [];
+    const signature = this.reply as { inputs: Declaration[]; outputs: Declaration[]; extents: number };
+    this.extents = signature.extents / 8;
+    return signature;
+  }
+
+  stage(index: number, name: string, { elementType, data, dims }: Contents): void {
+    if (dims.length > MAX_RANK) {
+      throw failure("INVALID_INPUT", `input "${name}" has ${dims.length} dimensions, and the limit is ${MAX_RANK}`);
+    }
+    this.memory();
+    this.numbers.set(dims, this.extents);
+    const size = Array.isArray(data) ? 0 : data.byteLength;
+    const address = this.attempt(() => this.go.stage(index, elementType.number, dims.length, size));
+    if (Array.isArray(data)) {
+      for (const text of data) {
+        this.request(text);
+        this.call(() => this.go.appendString(index));
+      }
+    } else if (size > 0) {
+      this.memory().set(new Uint8Array(data.buffer, data.byteOffset, size), address);
+    }
+  }
+
+  /** Runs the staged inputs, and copies out each output that is wanted. */
+  run(wanted: (index: number) => boolean): (Tensor | undefined)[] {
+    let at = this.attempt(() => this.go.run()) / 8;
+    const heap = this.memory();
+    const next = () => this.numbers[at++] as number;
+    const outputs: (Tensor | undefined)[] = [];
+    for (let index = 0, count = next(); index < count; index++) {
+      const number = next();
+      const type = typeByNumber.get(number);
+      const address = next();
+      const size = next();
+      const dims: number[] = [];
+      for (let rank = next(); rank > 0; rank--) dims.push(next());
+      const strings = type?.name === "string" ? (this.reply as string[][]).shift() : undefined;
+      if (!wanted(index)) continue;
+      if (!type) throw failure("UNSUPPORTED", `output ${index} has the ONNX type ${number}, which JavaScript lacks`);
+      const data = type.array ? new type.array(heap.slice(address, address + size).buffer) : strings;
+      outputs[index] = new Tensor(type.name, data as NumericData, dims);
+    }
+    return outputs;
+  }
+
+  setTimed(timed: boolean): void {
+    this.call(() => this.go.setTimed(Number(timed)));
+  }
+
+  steps(): RawStep[] {
+    this.call(() => this.go.steps());
+    return this.reply as RawStep[];
+  }
+}
