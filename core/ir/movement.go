@@ -46,7 +46,8 @@ func (v *Value) Whole() []ViewAxis {
 
 // View reads v through axes, and gives a result of the given shape.
 func (v *Value) View(axes []ViewAxis, shape dim.Shape) *Value {
-	if slices.Equal(axes, v.Whole()) && slices.Equal(shape, v.Shape) {
+	unchanged := func(a, whole ViewAxis) bool { return a.From == whole.From && a.Step == 1 && a.Start.Is(0) }
+	if slices.EqualFunc(axes, v.Whole(), unchanged) && shape.Equal(v.Shape) {
 		return v
 	}
 	for i, axis := range axes {
@@ -169,7 +170,7 @@ func (v *Value) Pad(mode PadMode, before, after dim.Shape, fill *Value) *Value {
 		case kept[axis].Is(0):
 			fault.Raise(fault.Value, "pads %v and %v on axis %d have nothing to copy, because the axis is empty", before[axis], after[axis], axis)
 		}
-		grows = grows || widest != zero
+		grows = grows || !widest.Is(0)
 	}
 	if v = v.View(crop, kept); !grows {
 		return v
