@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 
 	"ortolan/wasm/emit"
 	"ortolan/wasm/kernel"
@@ -15,11 +13,8 @@ const (
 	gemmUnroll   = 4
 )
 
-// tileHeight is the most rows whose sums stay in x86's registers.
+// tileHeight is the most rows whose sums stay in x86's registers. A separate multiplication takes one more register.
 func (g *generator) tileHeight() int {
-	if n, _ := strconv.Atoi(os.Getenv("MR")); n > 0 {
-		return n
-	}
 	if g.relaxed {
 		return 6
 	}
