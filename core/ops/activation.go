@@ -46,7 +46,11 @@ var activations = map[string]activation{
 
 func init() {
 	for name, a := range activations {
-		define(name, spec{attributes: a.attributes, types: tensor.Floats | tensor.Signed, widen: true}, func(c *Call) *ir.Value {
+		s := spec{attributes: a.attributes, types: tensor.Floats, widen: true}
+		if name == "Relu" {
+			s.types |= tensor.Signed
+		}
+		define(name, s, func(c *Call) *ir.Value {
 			return a.apply(c.In[0], c.float("alpha", a.alpha), c.float("beta", a.beta))
 		})
 	}
@@ -56,7 +60,7 @@ func init() {
 	define("Gelu", spec{since: 20, attributes: "approximate", types: tensor.Floats, widen: true}, gelu)
 	define("PRelu", spec{inputs: 2, types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
 		x, slope := c.In[0], c.In[1]
-		if c.Node.Opset < 7 && x.Rank() > 1 && slope.Rank() == 1 && !slope.Shape[0].Is(1) {
+		if c.Node.Opset < 7 && x.Rank() > 1 && slope.Shape.Equal(x.Shape[1:2]) {
 			slope = perChannel("slope", slope, x)
 		}
 		return x.Below(0).Select(x.Mul(slope), x)

@@ -14,12 +14,15 @@ import (
 func init() {
 	for name, op := range map[string]expr.Op{
 		"Neg": expr.Neg, "Abs": expr.Abs, "Sqrt": expr.Sqrt, "Floor": expr.Floor, "Ceil": expr.Ceil, "Round": expr.Round,
-		"Exp": expr.Exp, "Log": expr.Log, "Erf": expr.Erf, "Sin": expr.Sin, "Cos": expr.Cos, "Tan": expr.Tan,
+		"Exp": expr.Exp, "Log": expr.Log, "Sin": expr.Sin, "Cos": expr.Cos, "Tan": expr.Tan,
 		"Asin": expr.Asin, "Acos": expr.Acos, "Atan": expr.Atan, "Sinh": expr.Sinh, "Cosh": expr.Cosh,
 		"Asinh": expr.Asinh, "Acosh": expr.Acosh, "Atanh": expr.Atanh,
 	} {
 		define(name, spec{widen: true}, func(c *Call) *ir.Value { return c.In[0].Apply(op) })
 	}
+	define("Erf", spec{types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
+		return inFloats(c.In[0], func(x *ir.Value) *ir.Value { return x.Apply(expr.Erf) })
+	})
 	define("Reciprocal", spec{types: tensor.Floats, widen: true}, func(c *Call) *ir.Value { return c.In[0].Like(1).Div(c.In[0]) })
 	define("Sign", spec{since: 9, types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
 		x := c.In[0]
@@ -52,6 +55,14 @@ func defineBinary(name string, types tensor.Class, apply func(a, b *ir.Value) *i
 		}
 		return apply(a, b)
 	})
+}
+
+// inFloats lets a function that needs floats take integers too. Their result is truncated.
+func inFloats(x *ir.Value, apply func(*ir.Value) *ir.Value) *ir.Value {
+	if x.Type.Is(tensor.Floats) {
+		return apply(x)
+	}
+	return apply(x.Cast(tensor.Float64)).Cast(x.Type)
 }
 
 func combine(op expr.Op, values []*ir.Value) *ir.Value {
@@ -89,5 +100,11 @@ func modulo(c *Call) *ir.Value {
 		return remainder
 	}
 	signsDiffer := divisor.Below(0).Select(remainder.Above(0), remainder.Below(0))
-	return signsDiffer.Select(remainder.Add(divisor), remainder)
+	floored := signsDiffer.Select(remainder.Add(divisor), remainder)
+	if !divisor.Type.Is(tensor.Floats) {
+		return floored
+	}
+	// Even a zero has the sign of the divisor.
+	size := floored.Apply(expr.Abs)
+	return divisor.Below(0).Select(size.Apply(expr.Neg), size)
 }

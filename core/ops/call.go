@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"math"
 	"slices"
 
 	"ortolan/core/dim"
@@ -56,12 +57,27 @@ func (c *Call) list(name string, input int) dim.Shape {
 		if in.Rank() > 1 {
 			fault.Raise(fault.Shape, "%s has shape %v; expected rank 1", name, in.Shape)
 		}
-		return in.Ints()
+		return c.wholeNumbers(name, in)
 	}
 	if c.has(name) {
 		return dim.ShapeOf(c.ints(name)...)
 	}
 	return nil
+}
+
+// wholeNumbers is Ints, except that before opset 6 Split and Tile give counts in the float type of their data.
+func (c *Call) wholeNumbers(name string, v *ir.Value) dim.Shape {
+	if c.Node.Opset >= 6 || !v.Type.Is(tensor.Floats) {
+		return v.Ints()
+	}
+	numbers := dim.Shape{}
+	for _, number := range v.Floats() {
+		if number != math.Trunc(number) || math.Abs(number) > 1<<53 {
+			fault.Raise(fault.Value, "%s has the entry %v; expected a whole number", name, number)
+		}
+		numbers = append(numbers, dim.Of(int(number)))
+	}
+	return numbers
 }
 
 func (c *Call) requiredList(name string, input int) dim.Shape {

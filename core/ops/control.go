@@ -111,7 +111,7 @@ func requireBody(body *graph.Graph, inputs, leastOutputs int) {
 }
 
 func runLoop(e *Execution) []tensor.Tensor {
-	in := append(e.In, make([]tensor.Tensor, max(2-len(e.In), 0))...)
+	in := slices.Concat(e.In, make([]tensor.Tensor, max(2-len(e.In), 0)))
 	body, trips := e.Node.Subgraphs["body"], math.MaxInt
 	requireBody(body, len(in), len(in)-1)
 	if in[0].Type.Valid() {

@@ -22,7 +22,7 @@ func init() {
 		return integerConv(c, c.In[0], c.optional(2), c.In[1], c.optional(3))
 	})
 	define("QLinearConv", spec{since: 10, inputs: 8, optional: 1, attributes: convAttributes, types: tensor.Integers}, quantizedConv)
-	defineMany("CausalConvWithState", spec{since: 27, inputs: 2, optional: 2, outputs: 2, attributes: "activation", types: tensor.Floats, widen: true}, causalConv)
+	defineMany("CausalConvWithState", spec{since: 27, inputs: 2, optional: 2, outputs: 2, attributes: "activation dilation", types: tensor.Floats, widen: true}, causalConv)
 }
 
 // filterSpec is the node's window, whose kernel is that of the weights.
@@ -71,6 +71,10 @@ func convTranspose(c *Call) *ir.Value {
 	strides, tapAxes, phaseAxes := make(dim.Shape, rank), make([]int, rank), make([]int, rank)
 	weights = weights.Unflatten(0, groups, divideExactly("the channel dimension", x.Shape[1], groups))
 	for i, axis := range axes {
+		if x.Shape[2+i].Is(1) {
+			// One position never takes its stride, and the kernel's own span makes each phase a single tap.
+			axis.Stride = (axis.Kernel-1)*axis.Dilation + 1
+		}
 		strides[i], tapAxes[i], phaseAxes[i] = dim.Of(axis.Stride), 3+2*i, 4+2*i
 		weights = splitPhases(weights, tapAxes[i], axis)
 		taps := weights.Shape[tapAxes[i]].Pin()
@@ -139,7 +143,8 @@ func causalConv(c *Call) []*ir.Value {
 	x, weights := c.In[0], c.In[1]
 	requireRank("the input", x, 3)
 	s := filterSpec(c, x, weights)
-	history := dim.Of(max(s.Kernel[0]-1, 0))
+	s.Dilations = []int{c.positive("dilation", 1)}
+	history := dim.Of(max(s.Kernel[0]-1, 0)).Mul(dim.Of(s.Dilations[0]))
 	whole := padAxis(x, 2, history, dim.Dim{})
 	if past := c.optional(3); past != nil {
 		whole = ir.Join(2, requireShape("past_state", past, x.Shape.With(2, history)...), x)

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"math"
+
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -22,18 +24,28 @@ func init() {
 		}
 		return squeeze(y, added)
 	})
-	define("Gemm", spec{inputs: 2, optional: 1, attributes: "alpha beta transA transB broadcast", types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
-		a, b := c.In[0], c.In[1]
+	define("Gemm", spec{inputs: 2, optional: 1, attributes: "alpha beta transA transB broadcast", types: tensor.Numbers, widen: true}, gemm)
+}
+
+func gemm(c *Call) *ir.Value {
+	a, b, alpha, beta := c.In[0], c.In[1], c.float("alpha", 1), c.float("beta", 1)
+	if c.Node.Opset < 29 || a.Rank() == 0 {
 		requireRank("A", a, 2)
-		requireRank("B", b, 2)
-		if c.flag("transA") {
-			a = a.Transpose(1, 0)
-		}
-		y := a.MatMul(b, c.flag("transB")).Times(c.float("alpha", 1))
-		if addend, beta := c.optional(2), c.float("beta", 1); addend != nil && beta != 0 {
-			addend.Require(tensor.Numbers)
-			y = requireShape("the result with C", y.Add(addend.Times(beta)), y.Shape...)
-		}
-		return y
-	})
+	}
+	requireRank("B", b, 2)
+	last := a.Rank() - 1
+	if c.flag("transA") && last > 0 {
+		a = a.MoveAxis(last-1, last)
+	}
+	// An integer type cannot hold a fractional factor, so only the final result is truncated.
+	scaled := a.Type
+	if a.Type.Is(tensor.Integers) && (alpha != math.Trunc(alpha) || beta != math.Trunc(beta)) {
+		scaled = tensor.Float64
+	}
+	y := a.Flatten(0, last).MatMul(b, c.flag("transB")).Unflatten(0, a.Shape[:last]...).Cast(scaled).Times(alpha)
+	if addend := c.optional(2); addend != nil && beta != 0 {
+		addend.Require(tensor.Numbers)
+		y = requireShape("the result with C", y.Add(addend.Cast(scaled).Times(beta)), y.Shape...)
+	}
+	return y.Cast(a.Type)
 }

@@ -29,7 +29,7 @@ func init() {
 	defineMany("Split", spec{optional: 1, outputs: variadic, attributes: "axis split num_outputs"}, split)
 	define("Tile", spec{inputs: 2, optional: 1}, tile)
 	define("DepthToSpace", spec{attributes: "blocksize mode"}, depthToSpace)
-	define("SpaceToDepth", spec{attributes: "blocksize"}, spaceToDepth)
+	define("SpaceToDepth", spec{attributes: "blocksize mode"}, spaceToDepth)
 }
 
 func slice(c *Call) *ir.Value {
@@ -111,9 +111,9 @@ func split(c *Call) []*ir.Value {
 func tile(c *Call) *ir.Value {
 	x := c.In[0]
 	var repeats dim.Shape
-	if axis := c.optional(2); axis != nil { // Opset 1 repeats one axis, and gives both numbers as floats.
-		number := func(name string, v *ir.Value) int { return int(scalar(name, v).Floats()[0]) }
-		repeats = dim.Ones(x.Rank()).With(checkAxis(number("axis", axis), x.Rank()), dim.Of(number("tiles", c.In[1])))
+	if axis := c.optional(2); axis != nil { // Opset 1 repeats one axis.
+		number := func(name string, v *ir.Value) dim.Dim { return c.wholeNumbers(name, scalar(name, v))[0] }
+		repeats = dim.Ones(x.Rank()).With(checkAxis(number("axis", axis).Pin(), x.Rank()), number("tiles", c.In[1]))
 	} else {
 		repeats = c.requiredList("repeats", 1)
 	}
@@ -158,5 +158,8 @@ func depthToSpace(c *Call) *ir.Value {
 func spaceToDepth(c *Call) *ir.Value {
 	x, block := c.In[0], blockSize(c)
 	x = x.Unflatten(3, divideExactly("the width", x.Shape[3], block), block).Unflatten(2, divideExactly("the height", x.Shape[2], block), block)
-	return x.Transpose(0, 3, 5, 1, 2, 4).Flatten(1, 4)
+	if c.choice("mode", "DCR", "CRD") == "DCR" {
+		return x.Transpose(0, 3, 5, 1, 2, 4).Flatten(1, 4)
+	}
+	return x.Transpose(0, 1, 3, 5, 2, 4).Flatten(1, 4)
 }

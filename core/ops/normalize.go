@@ -1,9 +1,10 @@
 package ops
 
 import (
+	"slices"
+
 	"ortolan/core/dim"
 	"ortolan/core/expr"
-	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 	"ortolan/core/window"
@@ -16,7 +17,7 @@ func init() {
 		return shifted.Sub(shifted.Apply(expr.Exp).Reduce(ir.Sum, axis).Apply(expr.Log))
 	})
 	defineMany("BatchNormalization", spec{
-		inputs: 5, outputs: 5, attributes: "epsilon momentum training_mode spatial is_test", types: tensor.Floats, widen: true,
+		inputs: 5, outputs: 5, attributes: "epsilon momentum training_mode spatial is_test", types: tensor.Floats,
 	}, batchNormalization)
 	defineMany("LayerNormalization", spec{
 		inputs: 2, optional: 1, outputs: 3, attributes: "axis epsilon stash_type", types: tensor.Floats,
@@ -53,34 +54,45 @@ func moments(x *ir.Value, axes []int) (mean, variance *ir.Value) {
 	return mean, centered.Mul(centered).Reduce(ir.Mean, axes...)
 }
 
+// batchNormalization widens for itself, because the statistics keep a type of their own.
 func batchNormalization(c *Call) []*ir.Value {
-	x := c.In[0]
+	x := c.In[0].Cast(ir.Computable(c.In[0].Type))
 	if x.Rank() < 2 {
 		x = x.Flatten(0, x.Rank()).Unsqueeze(1)
 	}
+	perFeature := c.int("spatial", 1) == 0 && c.In[3].Rank() > 1
 	parameter := func(name string, input int) *ir.Value {
-		value := c.In[input].Cast(x.Type)
-		if c.int("spatial", 1) == 0 && value.Rank() > 1 {
-			return requireShape(name, value, x.Shape[1:]...)
+		c.In[input].Require(tensor.Floats)
+		if perFeature {
+			return requireShape(name, c.In[input], x.Shape[1:]...).Cast(x.Type)
 		}
-		return perChannel(name, value, x)
+		return perChannel(name, c.In[input], x).Cast(x.Type)
 	}
 	mean, variance := parameter("mean", 3), parameter("var", 4)
-	var running []*ir.Value
-	if c.flag("training_mode") {
-		momentum := c.float("momentum", 0.9)
-		batchMean, batchVariance := moments(x, append(ir.Axes(2, x.Rank()), 0))
-		update := func(old, batch *ir.Value) *ir.Value {
-			return old.Times(momentum).Add(batch.Times(1 - momentum)).Reshape(c.In[3].Shape)
+	var statistics []*ir.Value
+	if trains(c) {
+		axes, momentum := []int{0}, c.float("momentum", 0.9)
+		if !perFeature {
+			axes = append(axes, ir.Axes(2, x.Rank())...)
 		}
-		running = []*ir.Value{update(mean, batchMean), update(variance, batchVariance)}
+		batchMean, batchVariance := moments(x, axes)
+		update := func(old, batch *ir.Value) *ir.Value { return old.Times(momentum).Add(batch.Times(1 - momentum)) }
+		for _, statistic := range []*ir.Value{update(mean, batchMean), update(variance, batchVariance), batchMean, batchVariance} {
+			statistics = append(statistics, statistic.Reshape(c.In[3].Shape).Cast(c.In[3].Type))
+		}
 		mean, variance = batchMean, batchVariance
-	} else if c.wants(1) {
-		fault.Raise(fault.Unsupported, "running statistics are outputs of training_mode, which is not set")
 	}
 	scale := parameter("scale", 1).Div(variance.Plus(epsilon(c)).Apply(expr.Sqrt))
 	y := x.Mul(scale).Add(parameter("B", 2).Sub(mean.Mul(scale)))
-	return append([]*ir.Value{y.Reshape(c.In[0].Shape)}, running...)
+	return append([]*ir.Value{y.Reshape(c.In[0].Shape).Cast(c.In[0].Type)}, statistics...)
+}
+
+// trains reports whether BatchNormalization uses the batch's statistics. Before opset 14, asking for them selects that.
+func trains(c *Call) bool {
+	if c.Node.Opset >= 14 {
+		return c.flag("training_mode")
+	}
+	return !c.flag("is_test") && slices.ContainsFunc(ir.Axes(1, len(c.Node.Out)), c.wants)
 }
 
 func layerNormalization(c *Call) []*ir.Value {

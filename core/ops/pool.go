@@ -51,8 +51,6 @@ func init() {
 	define("GlobalLpPool", global, func(c *Call) *ir.Value {
 		return norm(c, func(x *ir.Value) *ir.Value { return globalPool(x, ir.Sum) })
 	})
-
-	define("MaxUnpool", spec{since: 9, inputs: 2, optional: 1, attributes: "kernel_shape pads strides"}, maxUnpool)
 }
 
 func windowSpec(c *Call) window.Spec {
@@ -123,37 +121,4 @@ func norm(c *Call, sum func(*ir.Value) *ir.Value) *ir.Value {
 		fault.Raise(fault.Attribute, "p is %v; expected a positive value", p)
 	}
 	return power(sum(power(x.Apply(expr.Abs), x.Like(p))), x.Like(1/p))
-}
-
-// maxUnpool follows ONNX's own tests: the indices refer to the shape that the window gives, and output_shape then pads it.
-func maxUnpool(c *Call) *ir.Value {
-	x, indices := c.In[0], requireShape("the indices", c.In[1], c.In[0].Shape...)
-	indices.Require(tensor.Integers)
-	c.require("kernel_shape")
-	axes := windowSpec(c).Spread(window.Spatial(x.Shape, false), nil, nil)
-	shape := slices.Clone(x.Shape)
-	for i, axis := range axes {
-		shape[2+i] = axis.Out
-	}
-	y := c.Host(func(in, out []tensor.Tensor) {
-		clear(out[0].Data)
-		size := out[0].Count()
-		for i := range in[0].Count() {
-			index := int(in[1].Type.Int(in[1].Data, i))
-			if index < 0 || index >= size {
-				fault.Raise(fault.Value, "index %d is out of range; expected 0 to %d", index, size-1)
-			}
-			out[0].Type.Copy(out[0].Data, index, 1, in[0].Data, i, 1, 1)
-		}
-	}, []*ir.Value{x, indices}, ir.Result{Type: x.Type, Shape: shape})[0]
-	if wanted := c.list("output_shape", 2); wanted != nil {
-		requireLength("output_shape", len(wanted), len(shape))
-		for axis, extent := range extents(wanted) {
-			if extent.Less(shape[axis]) {
-				fault.Raise(fault.Shape, "output_shape is %v; expected dimensions of at least %v", wanted, shape)
-			}
-			y = padAxis(y, axis, dim.Dim{}, extent.Sub(shape[axis]))
-		}
-	}
-	return y
 }

@@ -143,14 +143,14 @@ func runDirection(c *Call, kind cellKind, d, directions int, reverse bool, activ
 	// Past the end of its sequence a row keeps its states, so one reversal of the whole batch suits every length.
 	var active *ir.Value
 	if lengths := c.optional(4); lengths != nil {
-		active = counting(c.Builder, x.Shape[0]).Unsqueeze(1).Apply(expr.Less, requireShape("sequence_lens", lengths, batch).Cast(tensor.Int64)).Unsqueeze(2)
+		active = activeSteps(requireShape("sequence_lens", lengths, batch), x.Shape[0])
 		sequence = ir.Join(2, sequence, active.Cast(x.Type))
 	}
 	if reverse {
 		sequence = sequence.Flip(0)
 	}
 	results := sequence.Recur(states, shared, func(in []*ir.Value) []*ir.Value {
-		rest := append(in[1+kind.states:], nil)
+		rest := slices.Concat(in[1+kind.states:], []*ir.Value{nil})
 		step := &cell{c, hidden, in[0].Part(1, 0, width), in[1 : 1+kind.states], rest[0], rest[1], rest[2], activate}
 		next := kind.step(step)
 		for i := 0; active != nil && i < len(next); i++ {
@@ -158,13 +158,31 @@ func runDirection(c *Call, kind cellKind, d, directions int, reverse bool, activ
 		}
 		return next
 	})
+	y := results[0]
 	if reverse {
-		results[0] = results[0].Flip(0)
+		y = y.Flip(0)
 	}
 	if active != nil {
-		results[0] = active.Select(results[0], x.Like(0))
+		y = active.Select(y, x.Like(0))
 	}
-	return results
+	return append([]*ir.Value{y}, results[1:]...)
+}
+
+// activeSteps marks, as [time, batch, 1], the steps that lie within each row's length.
+func activeSteps(lengths *ir.Value, steps dim.Dim) *ir.Value {
+	lengths.Require(tensor.Integers)
+	return lengths.Builder().Host(func(in, out []tensor.Tensor) {
+		active, steps, batch := tensor.As[bool](out[0].Data), out[0].Shape[0], out[0].Shape[1]
+		for row := range batch {
+			length := int(in[0].Type.Int(in[0].Data, row))
+			if length < 0 || length > steps {
+				fault.Raise(fault.Value, "sequence_lens has the entry %d; expected 0 to %d", length, steps)
+			}
+			for step := range steps {
+				active[step*batch+row] = step < length
+			}
+		}
+	}, []*ir.Value{lengths}, ir.Result{Type: tensor.Bool, Shape: dim.Shape{steps, lengths.Shape[0], dim.One}})[0]
 }
 
 // recurrentOnly are the activations that are not also operators.
@@ -193,6 +211,10 @@ func recurrentActivations(c *Call, kind cellKind, directions int) []func(*ir.Val
 	if names == nil {
 		names = slices.Repeat(kind.activations, directions)
 	}
+	clip := c.float("clip", 0)
+	if !(clip >= 0) {
+		fault.Raise(fault.Attribute, "clip is %v; expected 0 or more", clip)
+	}
 	requireLength("activations", min(len(names), len(functions)), len(functions))
 	for i := range functions {
 		a := findActivation(names[i])
@@ -206,7 +228,7 @@ func recurrentActivations(c *Call, kind cellKind, directions int) []func(*ir.Val
 		clips := c.has("clip") && i%len(kind.activations) < 2
 		functions[i] = func(x *ir.Value) *ir.Value {
 			if clips {
-				x = x.AtLeast(-c.float("clip", 0)).AtMost(c.float("clip", 0))
+				x = x.AtLeast(-clip).AtMost(clip)
 			}
 			return a.apply(x, float64(a.alpha), float64(a.beta))
 		}

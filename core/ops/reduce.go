@@ -15,9 +15,9 @@ func init() {
 	}
 	defineReduction("L1", func(x *ir.Value, axes []int) *ir.Value { return x.Apply(expr.Abs).Reduce(ir.Sum, axes...) })
 	defineReduction("SumSquare", func(x *ir.Value, axes []int) *ir.Value { return x.Mul(x).Reduce(ir.Sum, axes...) })
-	defineReduction("L2", inFloats(func(x *ir.Value, axes []int) *ir.Value { return x.Mul(x).Reduce(ir.Sum, axes...).Apply(expr.Sqrt) }))
-	defineReduction("LogSum", inFloats(func(x *ir.Value, axes []int) *ir.Value { return x.Reduce(ir.Sum, axes...).Apply(expr.Log) }))
-	defineReduction("LogSumExp", inFloats(func(x *ir.Value, axes []int) *ir.Value {
+	defineReduction("L2", floatReduction(func(x *ir.Value, axes []int) *ir.Value { return x.Mul(x).Reduce(ir.Sum, axes...).Apply(expr.Sqrt) }))
+	defineReduction("LogSum", floatReduction(func(x *ir.Value, axes []int) *ir.Value { return x.Reduce(ir.Sum, axes...).Apply(expr.Log) }))
+	defineReduction("LogSumExp", floatReduction(func(x *ir.Value, axes []int) *ir.Value {
 		peak := x.Reduce(ir.Max, axes...)
 		peak = peak.Apply(expr.Abs).Below(math.Inf(1)).Select(peak, x.Like(0))
 		return x.Sub(peak).Apply(expr.Exp).Reduce(ir.Sum, axes...).Apply(expr.Log).Add(peak)
@@ -49,13 +49,9 @@ func defineReduction(name string, reduce reduction) {
 	})
 }
 
-// inFloats lets a reduction that needs floats take integers too.
-func inFloats(reduce reduction) reduction {
+func floatReduction(reduce reduction) reduction {
 	return func(x *ir.Value, axes []int) *ir.Value {
-		if x.Type.Is(tensor.Floats) {
-			return reduce(x, axes)
-		}
-		return reduce(x.Cast(tensor.Float64), axes).Cast(x.Type)
+		return inFloats(x, func(x *ir.Value) *ir.Value { return reduce(x, axes) })
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // LatestOpset is the newest version of the default domain whose changes the definitions cover.
-const LatestOpset = 27
+const LatestOpset = 29
 
 const (
 	microsoft = "com.microsoft"
@@ -115,7 +115,8 @@ func (op *Operator) Lower(c *Call) []*ir.Value {
 			c.In[i] = in.Cast(ir.Computable(in.Type))
 		}
 	}
-	results := requireOutputs(c.Node, op.lower(c))
+	// The list may be a primitive's own.
+	results := slices.Clone(requireOutputs(c.Node, op.lower(c)))
 	for i, result := range results {
 		if result.Type == c.In[0].Type {
 			results[i] = result.Cast(narrow)
