@@ -10,11 +10,6 @@
 package core
 
 import (
-	"errors"
-	"io"
-	"os"
-	"path/filepath"
-
 	"ortolan/core/fault"
 	"ortolan/core/onnx"
 	"ortolan/core/provider"
@@ -63,46 +58,5 @@ func Load(source Source, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return model.NewSession(options)
-}
-
-// Open is Load for a file. External data that options does not supply is read from
-// the model's folder, which not even a symbolic link may leave.
-func Open(path string, options Options) (session *Session, err error) {
-	var files []*os.File
-	defer func() {
-		for _, file := range files {
-			err = errors.Join(err, file.Close())
-		}
-	}()
-	sourceOf := func(file *os.File, err error) (Source, error) {
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file)
-		info, err := file.Stat()
-		if err != nil {
-			return nil, err
-		}
-		return io.NewSectionReader(file, 0, info.Size()), nil
-	}
-	source, err := sourceOf(os.Open(path))
-	if err != nil {
-		return nil, err
-	}
-	model, err := Decode(source)
-	if err != nil {
-		return nil, err
-	}
-	external := map[string]Source{}
-	for _, location := range model.ExternalFiles() {
-		if external[location] = options.ExternalData[location]; external[location] != nil {
-			continue
-		}
-		if external[location], err = sourceOf(os.OpenInRoot(filepath.Dir(path), filepath.FromSlash(location))); err != nil {
-			return nil, fault.New(fault.ExternalData, "cannot open the external data file %q: %v", location, err)
-		}
-	}
-	options.ExternalData = external
 	return model.NewSession(options)
 }

@@ -1,8 +1,8 @@
 // Writes dist/.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { dist, root, run, tool, wasmTarget } from "./lib/project.ts";
+import { dist, root, run, tool, wasmTarget, writeModels } from "./lib/project.ts";
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
@@ -30,3 +30,8 @@ writeFileSync(
   'export * from "./ortolan.node.cjs";\nexport { default } from "./ortolan.node.cjs";\n',
 );
 tool("tsc", ["-p", "web/tsconfig.json"]);
+
+const demo = join(dist, "demo");
+writeModels("demo", join(demo, "edges.onnx"));
+await build({ ...common, entryPoints: ["demo/main.ts"], outfile: join(demo, "main.js"), format: "esm" });
+copyFileSync(join(root, "demo", "index.html"), join(demo, "index.html"));

@@ -53,7 +53,6 @@ func (e *Engine) find(g *graph.Graph, start int) (*variant, *instance) {
 	}
 	segment := e.lowerer.Segment(g, start, e.slots)
 	v := &variant{Segment: segment, program: newProgram(segment.Graph)}
-	e.Lowerings++
 	in := e.size(v)
 	*variants = remember(*variants, v, maxVariants)
 	return v, in

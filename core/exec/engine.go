@@ -18,8 +18,6 @@ import (
 type Engine struct {
 	// Timed makes runs measure their steps.
 	Timed bool
-	// Lowerings counts the segments that have been lowered.
-	Lowerings int
 
 	model     *graph.Model
 	lowerer   *lower.Lowerer

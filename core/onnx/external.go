@@ -31,17 +31,23 @@ func newExternal(t *Tensor, entries map[string]string) *externalTensor {
 	return &externalTensor{t, confine(t.Name, entries["location"]), number("offset", 0), number("length", -1)}
 }
 
-// confine returns a location as a clean relative path. Windows reads a backslash as
-// a separator, and a colon can start a drive, a stream or a URL, so both count everywhere.
+// confine returns a location as a clean relative path. Windows reads a
+// backslash as a separator, so it counts as one everywhere.
 func confine(name, location string) string {
 	clean := path.Clean(strings.ReplaceAll(location, `\`, "/"))
 	first, _, _ := strings.Cut(clean, "/")
-	if first == "" || first == "." || first == ".." || strings.Contains(first, ":") || strings.Contains(clean, "\x00") {
+	if first == "" || first == "." || first == ".." || hasScheme(first) || strings.Contains(clean, "\x00") {
 		fault.Raise(fault.ExternalData,
 			"tensor %q has the external data location %q; expected a relative path to a file that is not outside the model's folder",
 			name, location)
 	}
 	return clean
+}
+
+// hasScheme finds a URL or a drive. PyTorch names files after tensors, as in "onnx::Conv_1", which is neither.
+func hasScheme(name string) bool {
+	scheme, rest, found := strings.Cut(name, ":")
+	return found && (len(scheme) == 1 || !strings.HasPrefix(rest, ":"))
 }
 
 // ExternalFiles lists the files that hold the model's external data, each once.

@@ -97,15 +97,17 @@ func (t *Tensor) Resize(typ Type, shape []int) {
 	t.Type, t.Shape, t.Data = typ, append(t.Shape[:0], shape...), t.Data[:size]
 }
 
-// Assign makes t a copy of source. It keeps t's storage where that is large enough.
+// Assign makes t a copy of source's Data. It keeps t's storage where that is large enough.
 func (t *Tensor) Assign(source Tensor) {
 	t.Resize(source.Type, source.Shape)
 	copy(t.Data, source.Data)
-	t.Strings = slices.Clone(source.Strings)
 }
 
 // Clone returns a copy that shares nothing with t.
 func (t Tensor) Clone() Tensor {
+	if t.Strings != nil {
+		return Tensor{Type: t.Type, Shape: slices.Clone(t.Shape), Strings: slices.Clone(t.Strings)}
+	}
 	var clone Tensor
 	clone.Assign(t)
 	return clone

@@ -34,7 +34,8 @@ const unpack = (member: string) => (archive: string, target: string) => {
   renameSync(join(folder, "package", member), target);
 };
 
-const convert = (architecture: string) => (weights: string, target: string) => writeModels(architecture, weights, target);
+const convert = (architecture: string) => (weights: string, target: string) =>
+  writeModels(architecture, weights, target);
 
 const origins: Origin[] = [
   {

@@ -33,7 +33,9 @@ func stage(index, elementType, rank int32, size float64) uint32 {
 // appendString adds the request to the strings of a staged input.
 //
 //go:wasmexport appendString
-func appendString(index int32) { inputs[index].Strings = append(inputs[index].Strings, string(request)) }
+func appendString(index int32) {
+	inputs[index].Strings = append(inputs[index].Strings, string(request))
+}
 
 // run returns the address of results. It replies with the elements of each string output, in order.
 //

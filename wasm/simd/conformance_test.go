@@ -3,24 +3,31 @@
 package simd_test
 
 import (
+	"path/filepath"
+	"regexp"
 	"testing"
 
-	"ortolan/core"
-	"ortolan/core/provider"
 	"ortolan/internal/cases"
-	"ortolan/wasm/simd"
 )
 
-func withSIMD() core.Options { return core.Options{Providers: []provider.Provider{&simd.Provider{}}} }
+// floatWindows are the node cases that must run on SIMD kernels alone.
+var floatWindows = regexp.MustCompile(`^test_(averagepool|global|maxpool_\dd|(basic_)?conv_|convtranspose|(constant|edge|reflect|wrap)_pad)`)
 
 func TestNodeCases(t *testing.T) {
-	cases.Each(t, "ORTOLAN_NODE_CASES", func(t *testing.T, folder string) { cases.Node(t, folder, withSIMD()) })
+	cases.Each(t, "ORTOLAN_NODE_CASES", func(t *testing.T, folder string) {
+		c, options := newChecked(t)
+		cases.Node(t, folder, options)
+		if floatWindows.MatchString(filepath.Base(folder)) && len(c.declined) > 0 {
+			t.Errorf("%v ran on the portable kernels", c.declined)
+		}
+	})
 }
 
-func TestValidationCases(t *testing.T) {
-	cases.Each(t, "ORTOLAN_VALIDATION_CASES", func(t *testing.T, folder string) { cases.Expect(t, folder, withSIMD()) })
-}
-
-func TestFieldCases(t *testing.T) {
-	cases.Each(t, "ORTOLAN_FIELD_CASES", func(t *testing.T, folder string) { cases.Expect(t, folder, withSIMD()) })
+func TestExpectedOutcomes(t *testing.T) {
+	for _, variable := range []string{"ORTOLAN_VALIDATION_CASES", "ORTOLAN_FIELD_CASES"} {
+		cases.Each(t, variable, func(t *testing.T, folder string) {
+			_, options := newChecked(t)
+			cases.Expect(t, folder, options)
+		})
+	}
 }

@@ -1,0 +1,30 @@
+// Runs the Go, Node and Chromium tests on what is in dist/.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ensureChromium } from "./lib/browser.ts";
+import { locateCases } from "./lib/cases.ts";
+import { cache, dist, root, run, wasmTarget, writeModels } from "./lib/project.ts";
+import { fetchRealModels } from "./lib/real-models.ts";
+
+const cases = locateCases();
+ensureChromium();
+await fetchRealModels();
+writeModels("fixtures", join(cache, "fixtures"));
+
+run("go", ["test", "./..."], { env: cases });
+
+// Node 20 has relaxed SIMD only behind a flag, and its WASI can crash in a fast API call.
+const flags = process.versions.node.startsWith("20.")
+  ? "--experimental-wasm-relaxed-simd --no-turbo-fast-api-calls"
+  : "";
+const runner = `node --no-warnings ${flags} --import tsx "${join(root, "scripts", "go-wasm-exec.ts")}"`;
+for (const variant of ["simd", "relaxed-simd"]) {
+  console.log(`The ${variant} kernels:`);
+  run("go", ["test", "-count=1", "-exec", runner, "./wasm/simd"], {
+    env: { ...cases, ...wasmTarget, ORTOLAN_KERNELS: join(dist, `ortolan-${variant}.wasm`) },
+  });
+}
+
+const tests = join(root, "web", "test");
+const files = readdirSync(tests).filter((name) => name.endsWith(".test.js"));
+run("node", ["--import", "tsx", "--test", "--test-reporter=spec", ...files], { cwd: tests, env: cases });

@@ -1,0 +1,73 @@
+//go:build wasm
+
+package simd_test
+
+import (
+	"runtime"
+	"testing"
+
+	"ortolan/core"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+	"ortolan/internal/random"
+	"ortolan/wasm/simd"
+)
+
+func liveBytes() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func allocatedBy(work func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+func TestWeightsAreHeldAndPackedOnce(t *testing.T) {
+	const side, weightBytes = 1024, 2 * 4 * 1024 * 1024
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		x := m.Feed(m.Floats(1, side))
+		y := m.Op("MatMul", nil, x, m.Constant(m.Floats(side, side)))
+		m.Finish("y", m.Op("MatMul", nil, y, m.Op("Transpose", nil, m.Constant(m.Floats(side, side)))))
+		before := liveBytes()
+		session := m.Load(t, core.Options{Providers: []provider.Provider{&simd.Provider{}}})
+		m.Run(t, session)
+		if held := liveBytes() - before; held > weightBytes*11/10 {
+			t.Errorf("the session holds %d bytes for %d of weights", held, weightBytes)
+		}
+		// These need new sizes, and new lowerings.
+		for _, shape := range [][]int{{2, side}, {3, side}, {2, 2, side}, {side}} {
+			m.Feeds[x] = m.Floats(shape...)
+			if allocated := allocatedBy(func() { m.Run(t, session) }); allocated > weightBytes/20 {
+				t.Errorf("shape %v allocated %d bytes", shape, allocated)
+			}
+		}
+		inputs := []core.Tensor{m.Feeds[x]}
+		run := func() {
+			if err := session.Borrow(inputs, func([]core.Tensor) {}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if allocations := testing.AllocsPerRun(5, run); allocations > 0 {
+			t.Errorf("a repeated run allocates %v times", allocations)
+		}
+	})
+}
+
+func TestPackedWeightsCanStillBeRead(t *testing.T) {
+	random.Each(t, 20, func(t *testing.T, m *random.Model) {
+		weights := m.Floats(m.Between(1, 30), m.Between(1, 30))
+		w := m.Constant(weights)
+		m.Finish("y", m.Op("MatMul", nil, m.Feed(m.Floats(2, weights.Shape[0])), w))
+		m.Finish("w", m.Op("Add", nil, w, m.Feed(tensor.New(tensor.Float32))))
+		got := m.Run(t, m.Load(t, core.Options{Providers: []provider.Provider{&simd.Provider{}}}))["w"]
+		if string(got.Data) != string(weights.Data) {
+			t.Errorf("the weights %v came back changed", weights.Shape)
+		}
+	})
+}

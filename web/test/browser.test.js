@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { launch, openPage } from "../../scripts/lib/browser.ts";
+import { cache, dist } from "../../scripts/lib/project.ts";
+import { serve } from "../../scripts/lib/server.ts";
+import { folders, runCase, testCases } from "./cases.js";
+
+const mounts = Object.entries(folders).flatMap(([set, folder]) => (folder ? [[`/${set}/`, folder]] : []));
+const server = await serve({
+  "/dist/": dist,
+  "/demo/": join(dist, "demo"),
+  "/fixtures/": join(cache, "fixtures"),
+  ...Object.fromEntries(mounts),
+});
+const browser = await launch();
+const page = await openPage(browser, server.origin, ["/dist/ortolan.min.js?v=1"]);
+after(async () => {
+  await browser.close();
+  server.close();
+});
+
+testCases(
+  ["relaxed-simd", "simd", "portable"],
+  (request) => page.evaluate(runCase, request),
+  (set) => `/${set}`,
+);
+
+const failureOf = (model) =>
+  page.evaluate((url) => ortolan.InferenceSession.create(url).catch((error) => error.message), model);
+
+test("relaxed SIMD is the default, and env.wasm.simd can refuse it", async () => {
+  const kernels = await page.evaluate(async () => {
+    const chosen = [];
+    for (const simd of ["fixed", undefined]) {
+      ortolan.env.wasm.simd = simd;
+      chosen.push((await ortolan.InferenceSession.create("/fixtures/pick.onnx")).placement.kernels);
+    }
+    return chosen;
+  });
+  assert.deepEqual(kernels, ["simd", "relaxed-simd"]);
+});
+
+test("a failed download names its URL and status", async () => {
+  assert.match(await failureOf("/fixtures/absent.onnx"), /READ_FAILED.*\/fixtures\/absent\.onnx.*404/);
+});
+
+test("an encoded location cannot climb out of the model's folder", async () => {
+  assert.match(await failureOf("/fixtures/external-encoded.onnx"), /\/fixtures\/%252e%252e\/weights\.bin/);
+});
+
+test("the demo finds edges", async () => {
+  const demo = await browser.newPage();
+  await demo.goto(`${server.origin}/demo/`);
+  await demo.getByText(/640 × 480 pixels in/).waitFor();
+  const brightness = (x, y) =>
+    demo.evaluate((at) => document.getElementById("output").getContext("2d").getImageData(at.x, at.y, 1, 1).data[0], {
+      x,
+      y,
+    });
+  assert.ok((await brightness(100, 100)) < 30, "the sky is smooth");
+  assert.ok((await brightness(400, 90)) > 200, "the top of the head is an edge");
+});
