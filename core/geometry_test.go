@@ -106,6 +106,9 @@ func TestWindowsAreChecked(t *testing.T) {
 func TestOversizedResultsAreRefused(t *testing.T) {
 	for name, body := range map[string]func(g *graph, x string) string{
 		"Expand": func(g *graph, x string) string { return g.Op("Expand", nil, x, g.Ints(1<<30)) },
+		"MatMul": func(g *graph, x string) string {
+			return g.Op("MatMul", nil, g.Op("Expand", nil, x, g.Ints(1<<12, 1)), g.Op("Expand", nil, x, g.Ints(1, 1<<27)))
+		},
 		"Tile":   func(g *graph, x string) string { return g.Op("Tile", nil, x, g.Ints(1<<40)) },
 		"Pad":    func(g *graph, x string) string { return g.Op("Pad", nil, x, g.Ints(1<<40, 0)) },
 		"Resize": func(g *graph, x string) string { return g.Op("Resize", nil, x, "", "", g.Ints(1<<40)) },
@@ -131,4 +134,21 @@ func TestPackedBuffersAreNotReusedForWiderOnes(t *testing.T) {
 		}
 		expectY(t, session, feeds{"x": floats(x...)}, floats(want...))
 	}
+}
+
+func TestIndicesAreCheckedForAnEmptyResult(t *testing.T) {
+	g := unary(func(g *graph, x string) string { return g.Op("Gather", nil, x, g.Input("index", tensor.Int64)) })
+	err := loadAndRun(g.Model(opset), core.Options{}, feeds{"x": tensor.New(tensor.Float32, 3, 0), "index": modelfile.Ints(3)})
+	expectFault(t, err, fault.Value, "index 3")
+}
+
+func TestFoldsDoNotCompound(t *testing.T) {
+	g := unary(func(g *graph, _ string) string {
+		doubled := g.Constant(floats(1))
+		for range 40 {
+			doubled = g.Op("Concat", attributes{"axis": 0}, doubled, g.Op("Neg", nil, doubled))
+		}
+		return g.Op("Size", nil, doubled)
+	})
+	expectY(t, load(t, g.Model(opset)), feeds{"x": floats(0)}, tensor.Of([]int64{1 << 40}))
 }

@@ -29,7 +29,7 @@ func (m *Model) NewSession(options Options) (session *Session, err error) {
 		fault.Raise(fault.Input, "the model has already been made into a session")
 	}
 	s := &Session{model: m.link(options)}
-	s.engine, s.fed = exec.New(s.model, options.Providers), make([]Tensor, len(s.model.Inputs))
+	s.engine, s.fed = exec.New(s.model, options.Providers), make([]Tensor, len(s.model.Main.Parameters))
 	if s.fixShapes() {
 		s.engine.Prepare(s.fed)
 	}
@@ -52,7 +52,7 @@ func (m *Model) link(options Options) *graph.Model {
 
 // fixShapes describes the inputs in s.fed, and reports whether the model leaves no choice about them.
 func (s *Session) fixShapes() bool {
-	for i, info := range s.model.Inputs {
+	for i, info := range s.model.Main.Parameters {
 		s.fed[i] = Tensor{Type: info.Type}
 		for _, dimension := range info.Shape {
 			s.fed[i].Shape = append(s.fed[i].Shape, dimension.Size)
@@ -65,7 +65,7 @@ func (s *Session) fixShapes() bool {
 }
 
 // Inputs describes what a run must be given. The caller must not change the result.
-func (s *Session) Inputs() []ValueInfo { return s.model.Inputs }
+func (s *Session) Inputs() []ValueInfo { return s.model.Main.Parameters }
 
 // Outputs describes what a run gives. The caller must not change the result.
 func (s *Session) Outputs() []ValueInfo { return s.model.Main.Results }
@@ -113,9 +113,9 @@ func (s *Session) run(inputs []Tensor) (outputs []Tensor, err error) {
 		fault.Raise(fault.Input, "%d inputs are given; expected %d", len(inputs), len(s.fed))
 	}
 	pool := s.model.Strings
-	defer pool.Truncate(pool.Len())
+	defer pool.Reclaim()
 	for i, input := range inputs {
-		s.fed[i] = pool.Intern(checkInput(&s.model.Inputs[i], input))
+		s.fed[i] = pool.Lend(checkInput(&s.model.Main.Parameters[i], input))
 	}
 	outputs = s.engine.Run(s.fed)
 	for i, output := range outputs {

@@ -161,3 +161,12 @@ func TestConcurrentRuns(t *testing.T) {
 	}
 	runs.Wait()
 }
+
+func TestLoopCounterHasItsDeclaredRank(t *testing.T) {
+	body := &graph{Prefix: "body"}
+	counter := body.Op("Cast", attributes{"to": int(tensor.Float32)}, body.Input("i", tensor.Int64, 1))
+	body.Output(tensor.Bool, body.Input("more", tensor.Bool, 1))
+	body.Output(tensor.Float32, body.Op("Concat", attributes{"axis": 0}, body.Input("list", tensor.Float32), counter))
+	g := unary(func(g *graph, x string) string { return g.Op("Loop", attributes{"body": body}, g.Ints(3), "", x) })
+	expectY(t, load(t, g.Model(opset)), feeds{"x": floats(9)}, floats(9, 0, 1, 2))
+}

@@ -110,8 +110,9 @@ func TestWhatExportersWrite(t *testing.T) {
 	g := &graph{}
 	w := g.Constant(floats(10, 20))
 	g.Input(w, tensor.Float32, 2)
+	g.Initializers = append(g.Initializers, g.Initializers...)
 	sum := g.Op("Add", nil, g.Input("x", tensor.Float32, "n"), w)
-	gain := g.Op("Constant", attributes{"value": floats(2)})
+	gain := g.Input(g.Op("Constant", attributes{"value": floats(2)}), tensor.Float32, 1)
 	g.Finish("y", g.Op("Mul", nil, g.Op("Mul", nil, sum, gain), g.Input("scalar", tensor.Float32, []any{}...)))
 	slices.Reverse(g.Nodes)
 	stale := message{}.Text(1, sum).Bytes(2, message{}.Bytes(1, message{}.Int(1, int(tensor.Int8))))

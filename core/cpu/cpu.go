@@ -116,12 +116,12 @@ func (p *Provider) Evaluate(node *ir.Node, in []tensor.Tensor) []tensor.Tensor {
 	for _, t := range in {
 		step.In = append(step.In, operand(t))
 	}
-	out, size := make([]tensor.Tensor, len(node.Out)), 0
+	out := make([]tensor.Tensor, len(node.Out))
 	for i, value := range node.Out {
 		out[i] = tensor.New(value.Type, value.Shape.Now()...)
-		step.Out, size = append(step.Out, operand(out[i])), size+len(out[i].Data)
+		step.Out = append(step.Out, operand(out[i]))
 	}
-	if size > 0 {
+	if !step.Idle() {
 		p.Prepare(step)()
 	}
 	return out

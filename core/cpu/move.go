@@ -43,7 +43,8 @@ func pickKernel(step *provider.Step, axis, count int, pick func(position int) in
 
 func gatherKernel(step *provider.Step, op ir.Gather) provider.Kernel {
 	t, indices, extent := step.In[1].Type, step.In[1].Buffer(), step.In[0].Shape[op.Axis]
-	return pickKernel(step, op.Axis, step.In[1].Count(), func(position int) int {
+	count := step.In[1].Count()
+	resolve := func(position int) int {
 		index := int(t.Int(indices.Data, position))
 		if index < -extent || index >= extent {
 			ir.RaiseIndex(index, extent)
@@ -52,5 +53,13 @@ func gatherKernel(step *provider.Step, op ir.Gather) provider.Kernel {
 			return index + extent
 		}
 		return index
-	})
+	}
+	if step.Out[0].Count() > 0 {
+		return pickKernel(step, op.Axis, count, resolve)
+	}
+	return func() {
+		for position := range count {
+			resolve(position)
+		}
+	}
 }

@@ -37,7 +37,7 @@ func extreme[T number](greatest bool, values []T, count, stride int) int {
 	best := 0
 	for i := range count {
 		switch value, record := values[i*stride], values[best*stride]; {
-		case value != value:
+		case math.IsNaN(float64(value)):
 			return i
 		case greatest && value > record, !greatest && value < record:
 			best = i

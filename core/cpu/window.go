@@ -124,7 +124,7 @@ func argMaxPool[T number](out []int64, in []T, t *taps) {
 	for inside := t.start(); inside; inside = t.inside.Next() {
 		for lane, best := range out {
 			at := t.inputOffset() + lane
-			if in[at] == in[at] && (best < 0 || in[at] > in[best]) {
+			if !math.IsNaN(float64(in[at])) && (best < 0 || in[at] > in[best]) {
 				out[lane] = int64(at)
 			}
 		}

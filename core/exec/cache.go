@@ -79,6 +79,7 @@ func (e *Engine) size(v *variant) *instance {
 
 // detachAll lets go of the arena, so that it can be collected.
 func (e *Engine) detachAll() {
+	clear(e.results)
 	for _, positions := range e.variants {
 		for _, v := range slices.Concat(positions...) {
 			for _, s := range v.sized {

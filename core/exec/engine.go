@@ -82,16 +82,23 @@ func (e *Engine) feed(g *graph.Graph, inputs []tensor.Tensor) {
 
 func (e *Engine) invoke(g *graph.Graph, inputs []tensor.Tensor) []tensor.Tensor {
 	e.feed(g, inputs)
+	var inArena []int
 	for position := 0; position < len(g.Nodes); {
 		if v, in := e.find(g, position); v.End > position {
 			position = v.End
 			e.runSegment(v, in, position == len(g.Nodes))
+			if position == len(g.Nodes) {
+				inArena = v.Outputs
+			}
 		} else {
 			e.runNode(g.Nodes[position])
 			position++
 		}
 	}
 	e.results[g] = e.read(e.results[g][:0], g.Outputs)
+	for _, slot := range inArena {
+		e.slots[slot] = lower.Slot{} // It would keep an outgrown arena alive.
+	}
 	return e.results[g]
 }
 

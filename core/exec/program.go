@@ -104,7 +104,7 @@ func (p *program) instantiate(providers []provider.Provider) *instance {
 	}
 	for _, node := range p.nodes {
 		step := &provider.Step{Op: node.Op, In: operands(node.In), Out: operands(node.Out)}
-		if slices.ContainsFunc(step.Out, func(out provider.Operand) bool { return out.Count() > 0 }) {
+		if !step.Idle() {
 			in.steps = append(in.steps, prepare(step, node.Origin, providers))
 		}
 	}

@@ -59,7 +59,7 @@ func Raise(code Code, format string, args ...any) {
 	panic(New(code, format, args...))
 }
 
-// Blame, when deferred, attributes a passing fault to origin, unless an inner node has claimed it.
+// Blame must be deferred. It attributes a passing fault to origin, unless an inner node has claimed it.
 func Blame(origin *Origin) {
 	if cause := recover(); cause != nil {
 		err := from(cause)
@@ -70,7 +70,7 @@ func Blame(origin *Origin) {
 	}
 }
 
-// Catch, when deferred, stores a passing fault in *err. Any other panic becomes an Internal error.
+// Catch must be deferred. It stores a passing fault in *err. Any other panic becomes an Internal error.
 func Catch(err *error) {
 	if cause := recover(); cause != nil {
 		*err = from(cause)

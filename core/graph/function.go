@@ -14,11 +14,12 @@ func checkDepth(depth int) {
 }
 
 // expandedSize counts nodes as inlining would make them, so that too many are refused before any is made.
-func (l *linker) expandedSize(graph *onnx.Graph, opsets map[string]int, depth int) int {
+func (l *linker) expandedSize(graph *onnx.Graph, opsets opsets, depth int) int {
 	checkDepth(depth)
-	size := len(graph.Nodes)
+	size := 0
 	for _, node := range graph.Nodes {
-		if _, function := l.resolve(node, opsets[node.Domain]); function != nil {
+		size += max(max(len(node.Inputs), len(node.Outputs), len(node.Attributes)/4)/2, 1)
+		if _, function := l.resolve(node, opsets.of(node.Domain)); function != nil {
 			if _, counted := l.sizes[function]; !counted {
 				l.sizes[function] = l.expandedSize(&function.Graph, l.opsetsOf(function), depth+1)
 			}

@@ -12,8 +12,8 @@ import (
 // Model is a validated model.
 type Model struct {
 	Main *Graph
-	// Inputs are the declarations of the inputs of Main. Initializers are not among them.
-	Inputs []onnx.ValueInfo
+	// FileSize is that of the model and its external data, in bytes.
+	FileSize int
 	// Slots is the number of values in all graphs together.
 	Slots   int
 	Strings *tensor.Pool
@@ -23,8 +23,8 @@ type Model struct {
 type Graph struct {
 	Inputs, Outputs []*Value
 	Nodes           []*Node
-	// Results are the declarations of the outputs. They may be missing or stale.
-	Results []onnx.ValueInfo
+	// Parameters and Results are the declarations of Inputs and Outputs. They may be missing or stale.
+	Parameters, Results []onnx.ValueInfo
 }
 
 // Value is a tensor that is written once in each run of its graph.
@@ -34,7 +34,7 @@ type Value struct {
 	Slot int
 	// Constant is set for initializers and for results that were folded at load.
 	Constant *ir.Constant
-	// Declared is the shape that every run is checked to feed, for an input of the main graph.
+	// Declared is the shape that the model gives for an input.
 	Declared []onnx.Dimension
 	owner    *Graph
 	producer *Node

@@ -1,7 +1,7 @@
 package graph
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"ortolan/core/fault"
@@ -10,14 +10,14 @@ import (
 	"ortolan/core/tensor"
 )
 
-// MaxNodes bounds a model's nodes, counted after functions are inlined.
-const MaxNodes = 1 << 20
+// MaxNodes bounds a model's nodes after functions are inlined. A node with many inputs counts once for every two.
+const MaxNodes = 1 << 18
 
 type functionName struct{ domain, name, overload string }
 
 type linker struct {
 	catalog   Catalog
-	opsets    map[string]int
+	opsets    opsets
 	functions map[functionName]*onnx.Function
 	model     *Model
 	// sizes memoises the number of nodes that a function expands to.
@@ -32,7 +32,7 @@ type scope struct {
 	outer  *scope
 	values map[string]*Value
 	graph  *Graph
-	opsets map[string]int
+	opsets opsets
 	// arguments are the attributes of the enclosing function call, then the function's defaults.
 	arguments []*onnx.Attribute
 	depth     int
@@ -41,7 +41,7 @@ type scope struct {
 // Link validates a model whose tensors are complete.
 func Link(source *onnx.Model, catalog Catalog) *Model {
 	l := &linker{
-		catalog: catalog, opsets: source.Opsets, model: &Model{Strings: tensor.NewPool()},
+		catalog: catalog, opsets: opsets{model: source.Opsets}, model: &Model{FileSize: source.FileSize, Strings: tensor.NewPool()},
 		functions: map[functionName]*onnx.Function{}, sizes: map[*onnx.Function]int{},
 		constants: map[*onnx.Tensor]*ir.Constant{}, holders: map[*Graph]*Node{},
 	}
@@ -49,25 +49,26 @@ func Link(source *onnx.Model, catalog Catalog) *Model {
 		l.functions[functionName{function.Domain, function.Name, function.Overload}] = function
 	}
 	l.survey(source)
-	l.expandedSize(source.Graph, source.Opsets, 0)
-	l.model.Inputs = trueInputs(source.Graph)
-	for _, info := range slices.Concat(l.model.Inputs, source.Graph.Outputs) {
+	l.expandedSize(source.Graph, l.opsets, 0)
+	for _, info := range slices.Concat(source.Graph.Inputs, source.Graph.Outputs) {
 		if info.NonTensor {
 			fault.Raise(fault.Unsupported, "%q is not a tensor; sequences, maps and optionals are not supported", info.Name)
 		}
 	}
-	l.model.Main = l.graph(source.Graph, &scope{opsets: source.Opsets})
-	for i, input := range l.model.Main.Inputs {
-		input.Declared = l.model.Inputs[i].Shape
-	}
+	l.model.Main = l.graph(source.Graph, &scope{opsets: l.opsets})
 	return l.model
 }
 
-// trueInputs leaves out the initializers, which exporters may also list as inputs.
+// trueInputs leaves out initializers and Constant nodes, which exporters may also list as inputs.
 func trueInputs(source *onnx.Graph) []onnx.ValueInfo {
 	initialized := map[string]bool{}
 	for _, initializer := range source.Initializers {
 		initialized[initializer.Name] = true
+	}
+	for _, node := range source.Nodes {
+		if node.Operator == "Constant" && len(node.Outputs) == 1 {
+			initialized[node.Outputs[0]] = true
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(source.Inputs), func(info onnx.ValueInfo) bool { return initialized[info.Name] })
 }
@@ -80,24 +81,30 @@ func (l *linker) resolve(node *onnx.Node, opset int) (*Schema, *onnx.Function) {
 	return nil, l.functions[functionName{node.Domain, node.Operator, node.Overload}]
 }
 
-func (l *linker) opsetsOf(function *onnx.Function) map[string]int {
-	opsets := maps.Clone(l.opsets)
-	maps.Copy(opsets, function.Opsets)
-	return opsets
+// opsets are the imports of a model, and those of the function in hand, which come first.
+type opsets struct{ model, function map[string]int }
+
+// of returns 0 for a domain that is not imported.
+func (o opsets) of(domain string) int { return cmp.Or(o.function[domain], o.model[domain]) }
+
+func (l *linker) opsetsOf(function *onnx.Function) opsets {
+	return opsets{l.opsets.model, function.Opsets}
 }
 
 func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
-	graph := &Graph{Results: source.Outputs}
+	graph := &Graph{Parameters: trueInputs(source), Results: source.Outputs}
 	s := outer.nested()
 	s.outer, s.graph = outer, graph
 	for _, initializer := range source.Initializers {
 		if l.constants[initializer] == nil {
 			l.constants[initializer] = ir.NewConstant(l.model.Strings.Intern(initializer.Tensor))
 		}
+		delete(s.values, initializer.Name) // Some tools repeat an initializer. The last one wins.
 		l.define(s, initializer.Name).Constant = l.constants[initializer]
 	}
-	for _, input := range trueInputs(source) {
+	for i, input := range graph.Parameters {
 		graph.Inputs = append(graph.Inputs, l.define(s, input.Name))
+		graph.Inputs[i].Declared = input.Shape
 	}
 	l.nodes(source.Nodes, s)
 	for _, output := range source.Outputs {
@@ -145,7 +152,7 @@ func (l *linker) lookup(s *scope, name string) *Value {
 func (l *linker) nodes(sources []*onnx.Node, s *scope) {
 	nodes := make([]*Node, len(sources))
 	for i, source := range sources {
-		nodes[i] = &Node{Origin: originOf(source, s.opsets[source.Domain])}
+		nodes[i] = &Node{Origin: originOf(source, s.opsets.of(source.Domain))}
 		l.defineOutputs(nodes[i], source, s)
 	}
 	for i, source := range sources {

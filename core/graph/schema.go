@@ -46,7 +46,7 @@ type survey struct {
 
 func (l *linker) survey(model *onnx.Model) {
 	s := &survey{linker: l, unsupported: map[string]bool{}, reached: map[*onnx.Function]bool{}}
-	s.graph(model.Graph, model.Opsets)
+	s.graph(model.Graph, l.opsets)
 	for i := 0; i < len(s.pending); i++ {
 		s.function(s.pending[i])
 	}
@@ -74,14 +74,14 @@ func carriesGraph(attribute *onnx.Attribute) bool {
 	return len(attribute.Graphs) > 0 || attribute.Kind == onnx.GraphKind || attribute.Kind == onnx.GraphsKind
 }
 
-func (s *survey) graph(graph *onnx.Graph, opsets map[string]int) {
+func (s *survey) graph(graph *onnx.Graph, opsets opsets) {
 	for _, node := range graph.Nodes {
 		s.node(node, opsets)
 	}
 }
 
-func (s *survey) node(node *onnx.Node, opsets map[string]int) {
-	opset, imported := opsets[node.Domain]
+func (s *survey) node(node *onnx.Node, opsets opsets) {
+	opset := opsets.of(node.Domain)
 	origin := originOf(node, opset)
 	defer fault.Blame(&origin)
 	schema, function := s.resolve(node, opset)
@@ -90,7 +90,7 @@ func (s *survey) node(node *onnx.Node, opsets map[string]int) {
 		s.reached[function] = true
 		s.pending = append(s.pending, function)
 	case function != nil:
-	case !imported:
+	case opset == 0:
 		fault.Raise(fault.Graph, "the model imports no opset for the domain %q", node.Domain)
 	case schema == nil:
 		s.unsupported[fmt.Sprintf("%s (opset %d)", origin.Operator, opset)] = true

@@ -101,14 +101,15 @@ func (b *Builder) emitAll(op Op, in []*Value, results []Result) []*Value {
 		node.Out = append(node.Out, b.Input(result.Type, result.Shape, nil))
 	}
 	b.attach(node)
+	out := slices.Clone(node.Out)
 	if constants := b.folder.fold(node); constants != nil {
 		for i, constant := range constants {
-			node.Out[i] = b.Use(constant)
+			out[i] = b.Use(constant)
 		}
 	} else if elements, ok := b.evaluateOnSizes(node); ok {
-		node.Out[0] = b.Literal(node.Out[0].Type, elements, node.Out[0].Shape.Now()...)
+		out[0] = b.Literal(out[0].Type, elements, out[0].Shape.Now()...)
 	}
-	return node.Out
+	return out
 }
 
 func (b *Builder) attach(node *Node) {

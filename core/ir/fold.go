@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	// A fold may give this many bytes, plus foldGrowth times those that it reads.
+	// A fold may give this many bytes, plus foldGrowth times those that it reads or, if fewer, that the model's files hold.
 	// Larger results, such as broadcast zeros, are cheaper to make in each run than to keep.
 	foldAllowance = 16 << 10
 	foldGrowth    = 8
+	// maxFoldWork bounds the multiplications of a fold, which runs on the portable kernels.
+	maxFoldWork = 1 << 26
 	// Constants from this size up are shared between the lowerings of a model.
 	sharedSize = 1 << 10
 )
@@ -28,11 +30,12 @@ type Folder struct {
 	evaluate Evaluator
 	shared   map[string]weak.Pointer[Storage]
 	sweepAt  int
+	fileSize int
 }
 
-// NewFolder returns a folder that computes with evaluate.
-func NewFolder(evaluate Evaluator) *Folder {
-	return &Folder{evaluate: evaluate, shared: map[string]weak.Pointer[Storage]{}}
+// NewFolder returns a folder that computes with evaluate, for a model whose files have the given size.
+func NewFolder(evaluate Evaluator, fileSize int) *Folder {
+	return &Folder{evaluate: evaluate, fileSize: fileSize, shared: map[string]weak.Pointer[Storage]{}}
 }
 
 // fixed reports whether a node's geometry is the same for all inputs.
@@ -64,11 +67,7 @@ func (f *Folder) fold(node *Node) []*Constant {
 	if _, reshapes := node.Op.(Reshape); reshapes {
 		return []*Constant{{first.Type, first.Shape.Now(), node.In[0].Constant.Storage}}
 	}
-	allowance := foldAllowance
-	for _, in := range node.In {
-		allowance += foldGrowth * in.bytesNow()
-	}
-	if slices.ContainsFunc(node.Out, func(v *Value) bool { return v.bytesNow() > allowance }) {
+	if !f.affordable(node) {
 		return nil
 	}
 	key := sharingKey(node)
@@ -87,6 +86,28 @@ func (f *Folder) fold(node *Node) []*Constant {
 		f.share(key, constants[0].Storage)
 	}
 	return constants
+}
+
+// affordable always holds for a node that only rearranges one constant.
+func (f *Folder) affordable(node *Node) bool {
+	read, largest := 0, 0
+	for _, in := range node.In {
+		read, largest = read+in.bytesNow(), max(largest, in.bytesNow())
+	}
+	allowance := max(largest, foldAllowance+foldGrowth*min(read, f.fileSize))
+	if slices.ContainsFunc(node.Out, func(v *Value) bool { return v.bytesNow() > allowance }) {
+		return false
+	}
+	terms := 0
+	switch node.Op.(type) {
+	case MatMul:
+		terms = node.In[0].Shape[node.In[0].Rank()-1].Now()
+	case Conv:
+		terms = tensor.Count(node.In[1].Shape[1:].Now())
+	case Pool:
+		terms = tensor.Count(node.In[0].Shape.Now())
+	}
+	return terms <= maxFoldWork/max(tensor.Count(node.Out[0].Shape.Now()), 1)
 }
 
 // sharingKey identifies a large result, or is empty. Primitives that hold a function have no identity.

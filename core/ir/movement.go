@@ -16,10 +16,17 @@ func (v *Value) Reshape(shape dim.Shape) *Value {
 	if have, want := v.Shape.Count(), shape.Count(); !have.Equal(want) {
 		fault.Raise(fault.Shape, "shape %v has %v elements, and the requested shape %v has %v", v.Shape, have, shape, want)
 	}
-	if v.Node != nil && v.Node.Op == (Op)(Reshape{}) {
-		return v.Node.In[0].Reshape(shape)
+	if source, ok := v.reshapeOf(); ok {
+		return source.Reshape(shape)
 	}
 	return v.builder.emit(Reshape{}, v.Type, shape, v)
+}
+
+func (v *Value) reshapeOf() (source *Value, ok bool) {
+	if v.Node == nil || v.Node.Op != Op(Reshape{}) {
+		return nil, false
+	}
+	return v.Node.In[0], true
 }
 
 // Flatten merges the axes from from up to, but without, to.

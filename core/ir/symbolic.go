@@ -24,6 +24,9 @@ const (
 func (v *Value) Ints() dim.Shape {
 	v.Require(tensor.Integers | tensor.Bools)
 	v.Shape.Pin()
+	if source, ok := v.reshapeOf(); ok {
+		return source.Ints()
+	}
 	if v.elements == nil && v.read != nil {
 		v.elements = v.read()
 	}
@@ -40,9 +43,11 @@ func (v *Value) Floats() []float64 {
 	if v.Constant != nil {
 		return v.Constant.Tensor().Floats()
 	}
+	if source, ok := v.reshapeOf(); ok {
+		return source.Floats()
+	}
 	if v.Node != nil {
-		op, _ := v.Node.Operation()
-		if _, reshapes := v.Node.Op.(Reshape); reshapes || op == expr.Cast && v.Type == Computable(v.Node.In[0].Type) {
+		if op, _ := v.Node.Operation(); op == expr.Cast && v.Type == Computable(v.Node.In[0].Type) {
 			return v.Node.In[0].Floats()
 		}
 	}

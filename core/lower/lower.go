@@ -25,7 +25,7 @@ type Lowerer struct {
 
 // New folds the model's constant nodes, in place.
 func New(model *graph.Model, evaluate ir.Evaluator) *Lowerer {
-	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate), lastUse: make([]int, model.Slots)}
+	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize), lastUse: make([]int, model.Slots)}
 	l.prepare(model.Main)
 	return l
 }

@@ -18,7 +18,7 @@ type decoder struct {
 
 func newDecoder(source Source) (*decoder, field) {
 	whole := field{kind: protowire.BytesType, span: span{0, int(source.Size())}}
-	return &decoder{reader: reader{source: source}, model: &Model{Opsets: map[string]int{}}}, whole
+	return &decoder{reader: reader{source: source}, model: &Model{Opsets: map[string]int{}, FileSize: whole.end}}, whole
 }
 
 // Decode reads a model. The result keeps no reference to source.

@@ -77,6 +77,7 @@ func (m *Model) Complete(files map[string]Source) {
 		t.check(files[t.location])
 		reserve(t.Tensor)
 	}
+	m.FileSize += total
 	for _, t := range m.sparse {
 		reserve(t.dense)
 	}

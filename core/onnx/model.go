@@ -22,8 +22,10 @@ type Model struct {
 	Opsets    map[string]int
 	Graph     *Graph
 	Functions []*Function
-	external  []*externalTensor
-	sparse    []*sparseTensor
+	// FileSize is that of the model, and after Complete includes its external data.
+	FileSize int
+	external []*externalTensor
+	sparse   []*sparseTensor
 }
 
 // Function is a model-local function. Its Graph has no initializers.

@@ -69,17 +69,16 @@ func parse(pool *tensor.Pool, x *ir.Value, to tensor.Type) *ir.Value {
 }
 
 func format(c *Call, x *ir.Value) *ir.Value {
-	// The pool forgets a run's strings when it ends, and a constant that is folded during one would outlive them.
-	if x.Constant != nil && c.Node.In[0].Constant == nil {
-		fault.Raise(fault.Unsupported, "a cast to string is not supported for a value that follows from shapes alone")
+	intern := c.Strings.Lend
+	if x.Constant != nil { // The result is folded, and so outlives the run.
+		intern = c.Strings.Intern
 	}
-	pool := c.Strings
 	return c.Host(func(in, out []tensor.Tensor) {
 		texts := make([]string, in[0].Count())
 		for i := range texts {
 			texts[i] = formatElement(in[0], i)
 		}
-		copy(out[0].Data, pool.Intern(tensor.Tensor{Type: tensor.String, Shape: in[0].Shape, Strings: texts}).Data)
+		copy(out[0].Data, intern(tensor.Tensor{Type: tensor.String, Shape: in[0].Shape, Strings: texts}).Data)
 	}, []*ir.Value{x}, ir.Result{Type: tensor.String, Shape: x.Shape})[0]
 }
 

@@ -124,10 +124,16 @@ func runLoop(e *Execution) []tensor.Tensor {
 	state.take(in[1:])
 	stacks, iteration := newStacks(body, len(state.values)), tensor.New(tensor.Int64)
 	var arguments []tensor.Tensor
+	single := []int{1}
 	// As in ONNX Runtime and the reference implementation, the body can end a loop that has no condition input.
 	for i := 0; i < trips && number("the condition", state.values[0], tensor.Bool) != 0; i++ {
 		tensor.As[int64](iteration.Data)[0] = int64(i)
 		arguments = append(append(arguments[:0], iteration), state.values...)
+		for k, declared := range body.Parameters[:2] { // A body may declare the counter and the condition as [] or as [1].
+			if declared.Ranked {
+				arguments[k].Shape = single[:min(len(declared.Shape), 1)]
+			}
+		}
 		results := e.Invoke(body, arguments)
 		pushAll(stacks, results[len(state.values):])
 		state.take(results[:len(state.values)])

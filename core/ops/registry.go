@@ -115,8 +115,7 @@ func (op *Operator) Lower(c *Call) []*ir.Value {
 			c.In[i] = in.Cast(ir.Computable(in.Type))
 		}
 	}
-	// The list may be a primitive's own.
-	results := slices.Clone(requireOutputs(c.Node, op.lower(c)))
+	results := requireOutputs(c.Node, op.lower(c))
 	for i, result := range results {
 		if result.Type == c.In[0].Type {
 			results[i] = result.Cast(narrow)
@@ -126,7 +125,12 @@ func (op *Operator) Lower(c *Call) []*ir.Value {
 }
 
 // Run computes the node's outputs. They share no memory with anything else.
-func (op *Operator) Run(e *Execution) []tensor.Tensor { return requireOutputs(e.Node, op.run(e)) }
+func (op *Operator) Run(e *Execution) []tensor.Tensor {
+	if op.run == nil {
+		fault.Raise(fault.Unsupported, "an input that decides the result's shape has a type that cannot be read as sizes")
+	}
+	return requireOutputs(e.Node, op.run(e))
+}
 
 func requireOutputs[T any](node *graph.Node, results []T) []T {
 	if len(results) < len(node.Out) && slices.ContainsFunc(node.Out[len(results):], func(v *graph.Value) bool { return v != nil }) {

@@ -17,9 +17,6 @@ type resampler struct {
 	extent                    dim.Dim
 	// scale is 0 where it follows from the two extents.
 	scale float64
-	// unrounded makes align_corners shrink by the output's length before it was rounded down. The node tests
-	// of ONNX 1.22, which are of opset 19, expect that. The specification's text and ONNX 1.24's tests do not.
-	unrounded bool
 	// start and end are the region of interest, as fractions of the axis.
 	start, end float64
 }
@@ -47,8 +44,6 @@ func (r resampler) source(position, inExtent, outExtent int) float64 {
 		return (r.start + x*(r.end-r.start)/(out-1)) * (in - 1)
 	case outExtent == 1 && r.transform != "half_pixel":
 		return 0
-	case r.transform == "align_corners" && r.unrounded && out < in:
-		return x * (in - 1) / (exact - 1)
 	case r.transform == "align_corners":
 		return x * (in - 1) / (out - 1)
 	}

@@ -52,7 +52,7 @@ func resize(c *Call) *ir.Value {
 			"align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"),
 		rounding:  c.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"),
 		cubic:     c.float("cubic_coeff_a", -0.75),
-		antialias: c.flag("antialias"), excludeOutside: c.flag("exclude_outside"), unrounded: c.Node.Opset == 19, end: 1,
+		antialias: c.flag("antialias"), excludeOutside: c.flag("exclude_outside"), end: 1,
 	}, c.axesOrAll(variadic, x.Rank()))
 	if len(plan) > 0 && plan[0].crops() && given(1) != nil {
 		roi := c.In[1].Floats()

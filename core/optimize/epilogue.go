@@ -9,6 +9,9 @@ import (
 	"ortolan/core/tensor"
 )
 
+// maxColumns bounds the scales and biases that are worked out before the planner has checked any size.
+const maxColumns = 1 << 22
+
 // fuseEpilogues moves the bias, batch normalisation, residual and activation that follow a Conv or MatMul into it.
 func fuseEpilogues(b *ir.Builder, g *ir.Graph) *ir.Graph {
 	r, users := newRewrite(b), g.Users()
@@ -83,7 +86,7 @@ func (c *chain) next() step {
 }
 
 func (c *chain) grow() {
-	if extent := c.end().Shape[c.end().Rank()-1]; extent.Fixed() && c.end().Shape.Count().Now() > 0 {
+	if extent := c.end().Shape[c.end().Rank()-1]; extent.Fixed() && extent.Now() <= maxColumns {
 		if c.columns = c.takeAffine(c.next(), extent.Now()); len(c.nodes) > 1 {
 			c.Stages |= ir.Affine
 		}

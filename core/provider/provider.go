@@ -3,6 +3,8 @@
 package provider
 
 import (
+	"slices"
+
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
@@ -20,11 +22,19 @@ type Provider interface {
 // allocate. It reports bad data with fault.Raise.
 type Kernel func()
 
-// Step is a node with the sizes of one run. At least one output is not empty.
+// Step is a node with the sizes of one run. Providers get only steps that are not Idle.
 // An output overlaps no input, except that a Map's may be an input of the same shape and element size.
 type Step struct {
 	Op      ir.Op
 	In, Out []Operand
+}
+
+// Idle reports whether the step has nothing to write, and no indices to check.
+func (s *Step) Idle() bool {
+	if _, gathers := s.Op.(ir.Gather); gathers {
+		return s.In[1].Count() == 0
+	}
+	return !slices.ContainsFunc(s.Out, func(out Operand) bool { return out.Count() > 0 })
 }
 
 // Buffer is where an operand lives. The executor may point it elsewhere between runs of a Kernel.
@@ -57,6 +67,6 @@ type Scratch struct{ Buffer }
 // Reserve makes Data at least size bytes long.
 func (s *Scratch) Reserve(size int) {
 	if size > len(s.Data) {
-		s.Data = tensor.Alloc(max(size, min(len(s.Data)/2*3, tensor.MaxBytes)))
+		s.Data = tensor.Regrow(s.Data, size)
 	}
 }

@@ -5,15 +5,27 @@ package tensor
 type Pool struct {
 	texts   []string
 	handles map[string]uint32
+	// kept is the number of handles that outlive a run.
+	kept int
 }
 
 // NewPool returns a pool that holds only the empty string.
 func NewPool() *Pool {
-	return &Pool{texts: []string{""}, handles: map[string]uint32{"": 0}}
+	return &Pool{texts: []string{""}, handles: map[string]uint32{"": 0}, kept: 1}
 }
 
-// Intern returns t with its Strings replaced by handles. Other tensors pass unchanged.
+// Intern returns t with its Strings replaced by handles that stay valid. Other tensors pass unchanged.
 func (p *Pool) Intern(t Tensor) Tensor {
+	if t = p.Lend(t); t.Type == String {
+		for _, handle := range As[uint32](t.Data) {
+			p.kept = max(p.kept, int(handle)+1)
+		}
+	}
+	return t
+}
+
+// Lend is Intern for handles that are valid only until Reclaim.
+func (p *Pool) Lend(t Tensor) Tensor {
 	if t.Type != String {
 		return t
 	}
@@ -43,14 +55,11 @@ func (p *Pool) Resolve(t Tensor) Tensor {
 	return Tensor{Type: String, Shape: t.Shape, Strings: texts}
 }
 
-// Len is the number of handles given out.
-func (p *Pool) Len() int { return len(p.texts) }
-
-// Truncate forgets every string interned since Len returned length.
-func (p *Pool) Truncate(length int) {
-	for _, text := range p.texts[length:] {
+// Reclaim forgets the strings that were only lent.
+func (p *Pool) Reclaim() {
+	for _, text := range p.texts[p.kept:] {
 		delete(p.handles, text)
 	}
-	clear(p.texts[length:])
-	p.texts = p.texts[:length]
+	clear(p.texts[p.kept:])
+	p.texts = p.texts[:p.kept]
 }

@@ -35,9 +35,16 @@ func Alloc(size int) []byte {
 	if size > MaxBytes {
 		fault.Raise(fault.Limit, "%d bytes are needed, which exceeds the memory limit of %d", size, MaxBytes)
 	}
+	requireRoom(size)
 	block := make([]byte, size+Slack+Alignment)
 	skip := int(-uintptr(unsafe.Pointer(&block[0])) % Alignment)
 	return block[skip : skip+size : skip+size]
+}
+
+// Regrow returns a replacement for old, of at least size bytes. It leaves room to spare, so that a slowly growing size rarely allocates.
+func Regrow(old []byte, size int) []byte {
+	const maxSpare = 256 << 20
+	return Alloc(max(size, min(cap(old)/2*3, cap(old)+maxSpare, MaxBytes)))
 }
 
 // New returns a tensor of zeros.
@@ -92,7 +99,7 @@ func (t Tensor) Count() int { return Count(t.Shape) }
 func (t *Tensor) Resize(typ Type, shape []int) {
 	size := CheckedBytes(typ, shape)
 	if t.Data == nil || cap(t.Data) < size {
-		t.Data = Alloc(max(size, min(cap(t.Data)/2*3, MaxBytes)))
+		t.Data = Regrow(t.Data, size)
 	}
 	t.Type, t.Shape, t.Data = typ, append(t.Shape[:0], shape...), t.Data[:size]
 }

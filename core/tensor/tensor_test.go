@@ -47,3 +47,16 @@ func TestMinifloatsRoundToNearestEven(t *testing.T) {
 		}
 	}
 }
+
+func TestPoolKeepsWhatIsInternedDuringARun(t *testing.T) {
+	text := func(value string) Tensor { return Tensor{Type: String, Strings: []string{value}} }
+	pool := NewPool()
+	pool.Lend(text("input"))
+	constant := pool.Intern(text("constant"))
+	pool.Lend(text("result"))
+	pool.Reclaim()
+	pool.Lend(text("next"))
+	if got := pool.Resolve(constant).Strings[0]; got != "constant" || pool.handles["result"] != 0 {
+		t.Errorf("the constant reads %q, and the pool holds %q", got, pool.texts)
+	}
+}

@@ -135,10 +135,23 @@ func Expect(t *testing.T, folder string, options core.Options) {
 	}
 }
 
+const unroundedLength = "the case divides by the output's length before it is rounded down; the specification and ONNX 1.24's case do not"
+
+var knownFailures = map[string]string{
+	"test_resize_downsample_scales_linear_align_corners": unroundedLength,
+	"test_resize_downsample_scales_cubic_align_corners":  unroundedLength,
+}
+
 // Node runs a case of ONNX's node set. It may be refused as unsupported, unless it is about pooling, padding or convolution.
 func Node(t *testing.T, folder string, options core.Options) *core.Session {
 	t.Helper()
 	session, err := Run(folder, options)
+	if reason, known := knownFailures[filepath.Base(folder)]; known {
+		if _, differs := errors.AsType[Mismatch](err); !differs {
+			t.Fatalf("got %v from a case that is listed as a known failure", err)
+		}
+		t.Skip(reason)
+	}
 	var refusal *fault.Error
 	if errors.As(err, &refusal) && refusal.Code == fault.Unsupported && !Windowed(folder) {
 		t.Skip(err)

@@ -127,7 +127,12 @@ func (f function) softmax(args *lineArgs, out, in emit.Int) {
 
 func (f function) normalize(args *lineArgs, out, in emit.Int) {
 	mean := f.Vec(emit.Zero)
-	f.If(args.Center.Int, func() { mean.Set(scaled(sum, args, f.foldRow(sum, args, in))) })
+	f.If(args.Center.Int, func() {
+		// Summing distances from the first value keeps the mean exact for a flat row, however large its values.
+		first := f.Vec(in.At(0).Splat(4))
+		distances := f.fold(sum, args.Columns.Int, 4, func(s stretch, i int) emit.Vec { return s.load(in, i).Do(emit.Sub, first.Vec) })
+		mean.Set(scaled(sum, args, distances).Do(emit.Add, first.Vec))
+	})
 	squares := f.fold(sum, args.Columns.Int, 4, func(s stretch, i int) emit.Vec {
 		deviation := f.Vec(s.load(in, i).Do(emit.Sub, mean.Vec))
 		return deviation.Do(emit.Mul, deviation.Vec)

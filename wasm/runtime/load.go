@@ -36,10 +36,10 @@ func open(file int32, size float64) core.Source {
 	return io.NewSectionReader(hostFile(file), 0, int64(size))
 }
 
-// decode reads file 0, and replies with the locations of the external data files.
+// Decode reads file 0, and replies with the locations of the external data files.
 //
 //go:wasmexport decode
-func decode(size float64) uint32 {
+func Decode(size float64) uint32 {
 	debug.SetGCPercent(400) // Nearly all that decoding allocates stays alive.
 	return attempt(func() (err error) {
 		if model, err = core.Decode(open(0, size)); err == nil {
@@ -49,20 +49,20 @@ func decode(size float64) uint32 {
 	})
 }
 
-// supply makes a file the external data at the location in the request.
+// Supply makes a file the external data at the location in the request.
 //
 //go:wasmexport supply
-func supply(file int32, size float64) { options.ExternalData[string(request)] = open(file, size) }
+func Supply(file int32, size float64) { options.ExternalData[string(request)] = open(file, size) }
 
-// fixDimension sets the symbolic dimension that the request names.
+// FixDimension sets the symbolic dimension that the request names.
 //
 //go:wasmexport fixDimension
-func fixDimension(size float64) { options.Dimensions[string(request)] = int(size) }
+func FixDimension(size float64) { options.Dimensions[string(request)] = int(size) }
 
-// link validates the model, and replies with its inputs and outputs.
+// Link validates the model, and replies with its inputs and outputs.
 //
 //go:wasmexport link
-func link(useSIMD int32) uint32 {
+func Link(useSIMD int32) uint32 {
 	if useSIMD != 0 {
 		options.Providers = []provider.Provider{&simd.Provider{}}
 	}

@@ -57,10 +57,10 @@ func attempt(work func() error) uint32 {
 // request is where the host writes a call's arguments, where they are more than a few numbers.
 var request []byte
 
-// reserve makes room for a request, and returns its address.
+// Reserve makes room for a request, and returns its address.
 //
 //go:wasmexport reserve
-func reserve(size uint32) uint32 {
+func Reserve(size uint32) uint32 {
 	request = make([]byte, size)
 	return address(request)
 }

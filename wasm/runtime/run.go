@@ -15,10 +15,10 @@ var (
 	results []float64
 )
 
-// stage makes room for an input, and returns the address for its bytes.
+// Stage makes room for an input, and returns the address for its bytes.
 //
 //go:wasmexport stage
-func stage(index, elementType, rank int32, size float64) uint32 {
+func Stage(index, elementType, rank int32, size float64) uint32 {
 	t := &inputs[index]
 	if attempt(func() error { t.Resize(tensor.Uint8, []int{int(size)}); return nil }) == 0 {
 		return 0
@@ -30,17 +30,17 @@ func stage(index, elementType, rank int32, size float64) uint32 {
 	return address(t.Data)
 }
 
-// appendString adds the request to the strings of a staged input.
+// AppendString adds the request to the strings of a staged input.
 //
 //go:wasmexport appendString
-func appendString(index int32) {
+func AppendString(index int32) {
 	inputs[index].Strings = append(inputs[index].Strings, string(request))
 }
 
-// run returns the address of results. It replies with the elements of each string output, in order.
+// Run returns the address of results. It replies with the elements of each string output, in order.
 //
 //go:wasmexport run
-func run() uint32 {
+func Run() uint32 {
 	if attempt(func() error { return session.Borrow(inputs, describeResults) }) == 0 {
 		return 0
 	}
@@ -64,13 +64,15 @@ func describeResults(outputs []core.Tensor) {
 	}
 }
 
+// SetTimed turns the timing of steps on or off.
+//
 //go:wasmexport setTimed
-func setTimed(timed int32) { session.SetTimed(timed != 0) }
+func SetTimed(timed int32) { session.SetTimed(timed != 0) }
 
-// steps replies with the steps of the last run.
+// Steps replies with the steps of the last run.
 //
 //go:wasmexport steps
-func steps() {
+func Steps() {
 	reply(list(session.Steps(), func(step core.Step) any {
 		return object{
 			"node": step.Node, "operator": step.Operator, "primitive": step.Primitive, "provider": step.Provider,

@@ -11,12 +11,10 @@ import (
 	"ortolan/wasm/kernel"
 )
 
-const (
-	// These are the floats of input in one tile.
-	convTileFloats      = 64 << 10
-	depthwiseTileFloats = 32 << 10
-	// convUnit is a multiple of each variant's tallest tile of rows.
-	convUnit = 30
+var (
+	// The unit is a multiple of each variant's tallest tile of rows.
+	denseTiling     = tiling{floats: 64 << 10, unit: 30}
+	depthwiseTiling = tiling{floats: 32 << 10, unit: kernel.DepthwiseBlocks[0]}
 )
 
 func (r *recorder) conv(step *provider.Step, op ir.Conv) bool {
@@ -28,21 +26,20 @@ func (r *recorder) conv(step *provider.Step, op ir.Conv) bool {
 		pixels := step.In[0].Count() / channels
 		shape, sliders = []int{1}, []window.Slider{{Kernel: 1, Stride: 1, Dilation: 1, In: pixels, Out: pixels}}
 	}
-	w, ok := newWindows(shape[0], channels, sliders)
-	if !ok {
-		return false
-	}
 	p := packing{
 		groups: op.Groups, columns: filter[0] / op.Groups, channels: filter[1],
 		taps: step.In[1].Count() / (filter[0] * filter[1]), width: kernel.PanelWidth, columnMajor: true,
 	}
+	record, preferred := r.dense, denseTiling
 	if p.channels == 1 && p.columns == 1 && channels >= 4 {
 		p.groups, p.columns, p.width = 1, channels, channels
-		r.depthwise(step, op, w, p)
-	} else {
-		r.dense(step, op, w, p)
+		record, preferred = r.depthwise, depthwiseTiling
 	}
-	return true
+	w, ok := newWindows(shape[0], channels, sliders, preferred)
+	if ok {
+		record(step, op, w, p)
+	}
+	return ok
 }
 
 func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) {
@@ -53,19 +50,19 @@ func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) 
 	if p.groups == 1 && w.axes[width].Dilation == 1 {
 		merged = w.axes[width].Kernel
 	}
-	rows, columns := w.tileSize(convTileFloats, convUnit)
-	r.tiles(w, r.operand(step.In[0]), scratch, rows, columns, func(t tile) {
-		taps, run := w.offsets(t, merged), merged*p.channels
-		jumps := make([]int32, len(taps))
-		for i, tap := range taps {
-			jumps[i] = taps[(i+1)%len(taps)] - tap - int32(4*run)
+	run := merged * p.channels
+	jumps := r.tapTable(w, merged, func(offsets []int32) {
+		for i, next := range slices.Concat(offsets[1:], offsets[:1]) {
+			offsets[i] = next - offsets[i] - int32(4*run)
 		}
+	})
+	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
 		args := kernel.Product[word]{
 			AStep: number(w.outputStep(t, width)), LineLength: number(t.columns),
 			LineGap: number(w.outputStep(t, height) - t.columns*w.outputStep(t, width)),
-			Rows:    number(t.rows * t.columns), OutStep: number(4 * filters),
-			Taps: r.table(jumps...), TapCount: number(len(jumps)), Run: number(run),
+			Rows:    number(t.rows * t.columns), OutStep: number(4 * filters), Run: number(run),
 		}
+		args.Taps, args.TapCount = jumps(t)
 		offset := word{}.at(t.pixel, 4*filters)
 		r.loop(p.groups, func(group word) {
 			r.blocks(p.columns, p.blockColumns(), func(column word, columns int) {
@@ -87,13 +84,14 @@ func (r *recorder) depthwise(step *provider.Step, op ir.Conv, w windows, p packi
 		form = 0
 	}
 	unrolled := kernel.DepthwiseRows[form]
-	rows, columns := w.tileSize(depthwiseTileFloats, kernel.DepthwiseBlocks[0])
-	r.tiles(w, r.operand(step.In[0]), scratch, rows, columns, func(t tile) {
-		taps, advance := w.offsets(t, unrolled.Width), w.outputStep(t, width)
+	taps := r.tapTable(w, unrolled.Width, nil)
+	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
+		advance := w.outputStep(t, width)
 		args := kernel.Depthwise[word]{
 			OutRowStep: number(t.columns * pixelSize), InRowStep: number(w.outputStep(t, height)), InStep: number(advance / unrolled.Stride),
-			Weights: weights, PixelSize: number(pixelSize), Rows: number(t.rows), Taps: r.table(taps...), TapCount: number(len(taps)),
+			Weights: weights, PixelSize: number(pixelSize), Rows: number(t.rows),
 		}
+		args.Taps, args.TapCount = taps(t)
 		done := 0
 		for block, count := range splitRow(t.columns) {
 			if pixels := kernel.DepthwiseBlocks[block]; count > 0 {

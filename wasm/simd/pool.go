@@ -11,8 +11,6 @@ import (
 	"ortolan/wasm/kernel"
 )
 
-const poolTileFloats = 8 << 10
-
 func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 	// Axes that the window leaves alone are images where they lead, and channels where they trail. That serves both layouts.
 	sliders, images, channels := provider.Sliders(op.Window, step.In[0].Shape), 1, 1
@@ -22,7 +20,7 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 	for len(sliders) > 0 && sliders[0].Idle() {
 		sliders, images = sliders[1:], images*sliders[0].In
 	}
-	w, ok := newWindows(images, channels, sliders)
+	w, ok := newWindows(images, channels, sliders, tiling{floats: min(max(channels, 8), 64) << 10, unit: 16})
 	if !ok || op.Kind == ir.ArgMax {
 		return false
 	}
@@ -37,18 +35,15 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 	if x.Stride == 2 && channels == 1 {
 		id, wholeRows = evens, true
 	}
-	out := r.operand(step.Out[0])
-	rows, columns := w.tileSize(max(poolTileFloats, min(convTileFloats, 1024*channels)), 16)
-	r.tiles(w, r.operand(step.In[0]), 0, rows, columns, func(t tile) {
-		taps := w.offsets(t, 1)
+	out, taps := r.operand(step.Out[0]), r.tapTable(w, 1, nil)
+	r.tiles(w, r.operand(step.In[0]), 0, func(t tile) {
 		args := kernel.Pool[word]{
 			Out: out.at(t.pixel, 4*channels), OutRowStep: number(4 * channels * t.columns),
 			In: t.in, InRowStep: number(w.outputStep(t, height)), InStep: number(w.outputStep(t, width)),
 			Rows: number(t.rows), Pixels: number(t.columns), Length: number(channels),
-			Taps: r.table(taps...), TapCount: number(len(taps)),
 			RowScales: rowScales.at(t.line, 4), Scales: scales.at(t.column, 4*channels),
 		}
-		if wholeRows {
+		if args.Taps, args.TapCount = taps(t); wholeRows {
 			args.Pixels, args.Length = number(1), number(channels*t.columns)
 		}
 		call(r, id, &args)

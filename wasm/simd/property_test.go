@@ -53,9 +53,10 @@ func TestPool(t *testing.T) {
 		a := windowOver(m, spatial)
 		a["ceil_mode"] = m.IntN(2)
 		operator, fill := random.Pick(m, "MaxPool", "AveragePool", "LpPool"), m.Floats
-		if operator == "MaxPool" {
+		switch operator {
+		case "MaxPool":
 			fill = m.Extremes
-		} else if operator == "AveragePool" {
+		case "AveragePool":
 			a["count_include_pad"] = m.IntN(2)
 		}
 		if m.OneIn(2) {
@@ -244,4 +245,25 @@ func TestNetworks(t *testing.T) {
 		values := m.Network(m.Feed(m.Floats(m.Between(1, 2), channels, m.Between(1, 9), m.Between(1, 9))), channels)
 		return values[len(values)-1]
 	})
+}
+
+func TestFlatRowsNormalizeToZero(t *testing.T) {
+	property(t, 1, func(m *random.Model) string {
+		return m.Op("LayerNormalization", nil, m.Feed(tensor.Of(slices.Repeat([]float32{1000.1}, 1000), 1000)), m.Scalar(1))
+	})
+}
+
+func TestWideWindowsStayCheap(t *testing.T) {
+	for name, a := range map[string]attributes{
+		"wide":    {"kernel_shape": []int{101, 101}, "pads": []int{50, 50, 50, 50}},
+		"dilated": {"kernel_shape": []int{3, 3}, "dilations": []int{90, 90}, "pads": []int{200, 200, 200, 200}},
+	} {
+		random.Each(t, 1, func(t *testing.T, m *random.Model) {
+			m.Finish("y", m.Op("MaxPool", a, m.Feed(m.Floats(1, 1, 48, 48))))
+			c, options := newChecked(t)
+			if allocated := allocatedBy(func() { m.Run(t, m.Load(t, options)) }); allocated > 8<<20 || len(c.declined) > 0 {
+				t.Errorf("the %s window allocated %d bytes, and declined %v", name, allocated, c.declined)
+			}
+		})
+	}
 }

@@ -11,11 +11,15 @@ import (
 
 const (
 	// maxStagedFloats and maxTaps bound a window. A wider one is mostly padding, which the portable kernels skip.
-	maxStagedFloats = 4 << 20
+	maxStagedFloats = 8 << 20
 	maxTaps         = 1 << 16
-	depth           = 0
-	height          = 1
-	width           = 2
+)
+
+// The axes of an image.
+const (
+	depth = iota
+	height
+	width
 )
 
 // windows is a sliding window over images of [depth][height][width] pixels. It is
@@ -25,24 +29,55 @@ type windows struct {
 	images, channels int
 	axes             [3]window.Slider
 	padding          float32
+	// rows and columns are the outputs of a full tile.
+	rows, columns int
 }
 
+// tiling says what tiles suit a kernel: about this many floats of input, and parts of a row that are a multiple of unit.
+type tiling struct{ floats, unit int }
+
 // newWindows reports false for a window that these kernels do not take.
-func newWindows(images, channels int, sliders []window.Slider) (windows, bool) {
+func newWindows(images, channels int, sliders []window.Slider, preferred tiling) (windows, bool) {
 	w := windows{images: images, channels: channels}
 	if len(sliders) > len(w.axes) {
 		return w, false
 	}
 	point := window.Slider{Kernel: 1, Stride: 1, Dilation: 1, In: 1, Out: 1}
 	copy(w.axes[:], append(slices.Repeat([]window.Slider{point}, len(w.axes)-len(sliders)), sliders...))
-	floats, taps := float64(channels), 1.0
+	reach, taps := float64(channels), 1.0
 	for _, s := range w.axes {
-		floats, taps = floats*float64(s.Reach(1)), taps*float64(s.Kernel)
-		if s.Stride > maxStagedFloats {
+		if reach, taps = reach*float64(s.Reach(1)), taps*float64(s.Kernel); s.Stride > maxStagedFloats {
 			return w, false
 		}
 	}
-	return w, floats <= maxStagedFloats && taps <= maxTaps
+	if reach > maxStagedFloats || taps > maxTaps {
+		return w, false
+	}
+	// Neighbouring tiles stage the same input again. For a wide or dilated window, they grow until that costs little.
+	d, h, x := w.axes[depth], w.axes[height], w.axes[width]
+	cheap := max(int(taps)/2, 4*d.Kernel*h.Stride*x.Stride)
+	for preferred.floats = max(preferred.floats, 4*int(reach)); ; preferred.floats *= 2 {
+		w.rows, w.columns = w.tileSize(preferred)
+		staged, outputs := d.Reach(1)*h.Reach(w.rows)*x.Reach(w.columns), w.rows*w.columns
+		if staged/outputs <= cheap || outputs == h.Out*x.Out || preferred.floats >= maxStagedFloats {
+			return w, staged/outputs <= 64*cheap
+		}
+	}
+}
+
+func (w windows) tileSize(limit tiling) (rows, columns int) {
+	fit := func(s window.Slider, positions int) int { return max(min((positions-s.Reach(1))/s.Stride+1, s.Out), 1) }
+	h, x := w.axes[height], w.axes[width]
+	pixels := limit.floats / (w.channels * w.axes[depth].Reach(1))
+	if line := x.Reach(x.Out); line <= 2*pixels/h.Reach(1) {
+		rows = fit(h, pixels/line)
+		bands := (h.Out + rows - 1) / rows
+		return (h.Out + bands - 1) / bands, x.Out
+	}
+	if columns = fit(x, pixels/h.Reach(1)); columns > limit.unit {
+		columns -= columns % limit.unit
+	}
+	return 1, columns
 }
 
 // tile is rows by columns outputs at one depth. It has whole rows, or part of one, so its outputs are consecutive.
@@ -55,21 +90,34 @@ type tile struct {
 	rows, columns       int
 }
 
-// offsets lists the distance from a window's first tap to every stepth of its taps on the width axis.
-func (w windows) offsets(t tile, step int) []int32 {
-	var offsets []int32
-	for d := range w.axes[depth].Kernel {
-		for h := range w.axes[height].Kernel {
-			for x := 0; x < w.axes[width].Kernel; x += step {
-				offsets = append(offsets, int32(d*w.tapStep(t, depth)+h*w.tapStep(t, height)+x*w.tapStep(t, width)))
-			}
-		}
-	}
-	return offsets
-}
-
-func (w windows) tapStep(t tile, axis int) int    { return w.axes[axis].Dilation * t.pitches[axis] }
 func (w windows) outputStep(t tile, axis int) int { return w.axes[axis].Stride * t.pitches[axis] }
+
+// tapTable gives a tile's table of taps, and their number. Tiles with the same pitches share one.
+type tapTable func(t tile) (table, count word)
+
+// tapTable lists the distance from a window's first tap to every stepth of its taps on the width axis. encode may rewrite the list.
+func (r *recorder) tapTable(w windows, step int, encode func(offsets []int32)) tapTable {
+	d, h, x := w.axes[depth], w.axes[height], w.axes[width]
+	tables := map[[3]int]word{}
+	return func(t tile) (table, count word) {
+		if _, known := tables[t.pitches]; !known {
+			var offsets []int32
+			for plane := range d.Kernel {
+				for row := range h.Kernel {
+					for column := 0; column < x.Kernel; column += step {
+						offset := plane*d.Dilation*t.pitches[depth] + row*h.Dilation*t.pitches[height] + column*x.Dilation*t.pitches[width]
+						offsets = append(offsets, int32(offset))
+					}
+				}
+			}
+			if encode != nil {
+				encode(offsets)
+			}
+			tables[t.pitches] = r.table(offsets...)
+		}
+		return tables[t.pitches], number(d.Kernel * h.Kernel * x.Kernel / step)
+	}
+}
 
 // span is the part of an input axis under count outputs: lead positions of padding, then inside real ones, of reach in all.
 type span struct{ count, lead, inside, reach int }
@@ -95,31 +143,15 @@ func (r *recorder) spans(s window.Slider, block int, body func(output, input wor
 	}
 }
 
-// tileSize gives the largest tile whose input is about budget floats. Part of a row is a multiple of unit.
-func (w windows) tileSize(budget, unit int) (rows, columns int) {
-	fit := func(s window.Slider, positions int) int { return min((positions-s.Reach(1))/s.Stride+1, s.Out) }
-	h, x := w.axes[height], w.axes[width]
-	pixels := budget / (w.channels * w.axes[depth].Reach(1))
-	if line := x.Reach(x.Out); line <= 2*pixels/h.Reach(1) {
-		rows = max(fit(h, pixels/line), 1)
-		bands := (h.Out + rows - 1) / rows
-		return (h.Out + bands - 1) / bands, x.Out
-	}
-	if columns = max(fit(x, pixels/h.Reach(1)), 1); columns > unit {
-		columns -= columns % unit
-	}
-	return 1, columns
-}
-
 // tiles records body for every tile. Staging uses the scratch memory from the given offset on.
-func (r *recorder) tiles(w windows, source word, scratch, rows, columns int, body func(tile)) {
+func (r *recorder) tiles(w windows, source word, scratch int, body func(tile)) {
 	d, h, x := w.axes[depth], w.axes[height], w.axes[width]
 	strides := tensor.Strides([]int{w.images, d.In, h.In, x.In, w.channels})
 	padding := r.table(bits(w.padding))
 	r.loop(w.images, func(image word) {
 		r.spans(d, 1, func(outD, inD word, spanD span) {
-			r.spans(h, rows, func(outH, inH word, spanH span) {
-				r.spans(x, columns, func(outX, inX word, spanX span) {
+			r.spans(h, w.rows, func(outH, inH word, spanH span) {
+				r.spans(x, w.columns, func(outX, inX word, spanX span) {
 					t := tile{line: outH.at(outD, h.Out), column: outX, rows: spanH.count, columns: spanX.count}
 					t.pixel = outX.at(t.line, x.Out).at(image, d.Out*h.Out*x.Out)
 					t.in = source.at(image, 4*strides[0]).at(inD, 4*strides[1]).at(inH, 4*strides[2]).at(inX, 4*strides[3])

@@ -23,7 +23,7 @@ export async function bytesOf(source: unknown, what: string): Promise<Uint8Array
 /** Finds each file in the options, or else beside the model. The runtime reports one that is in neither. */
 export async function readExternalData(
   locations: readonly string[],
-  supplied: SessionOptions["externalData"] = [],
+  supplied: Required<SessionOptions>["externalData"],
   model: string | undefined,
 ): Promise<Map<string, Uint8Array>> {
   const sources = new Map(

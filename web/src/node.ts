@@ -16,9 +16,11 @@ platform.home = __dirname;
 
 platform.read = async (location) => {
   if (isRemote(location)) return download(location);
-  return readFile(pathOf(location)).catch((cause) => {
+  try {
+    return await readFile(pathOf(location));
+  } catch (cause) {
     throw readFailure(location, cause);
-  });
+  }
 };
 
 platform.readBeside = async (model, location) => {
@@ -33,3 +35,4 @@ platform.readBeside = async (model, location) => {
 };
 
 export * from "./index.ts";
+export * as default from "./index.ts";

@@ -17,21 +17,33 @@ export interface SessionOptions {
   [option: string]: unknown;
 }
 
-/** onnxruntime-web's run options are accepted and have no effect. */
-export type RunOptions = Record<string, unknown>;
+export interface RunOptions {
+  /** Refuses the run. */
+  terminate?: boolean;
+  /** onnxruntime-web's other options are accepted and have no effect. */
+  [option: string]: unknown;
+}
 
-export function checkOptions(options: unknown): SessionOptions {
-  if (typeof options !== "object" || options === null) throw failure("INVALID_INPUT", "options must be an object");
-  const { executionProviders = [], externalData = [], freeDimensionOverrides = {} } = options as SessionOptions;
-  if (!Array.isArray(executionProviders) || !Array.isArray(externalData)) {
-    throw failure("INVALID_INPUT", "executionProviders and externalData must be arrays");
-  }
-  for (const [name, size] of Object.entries(freeDimensionOverrides)) {
+function checkList<Entry>(name: string, list: readonly Entry[] | undefined): readonly Entry[] {
+  const valid = (entry: unknown): boolean => typeof entry === "string" || (typeof entry === "object" && entry !== null);
+  if (list == null || (Array.isArray(list) && list.every(valid))) return list ?? [];
+  throw failure("INVALID_INPUT", `${name} must be an array of strings and objects`);
+}
+
+/** Fills in what is absent or null. */
+export function checkOptions(options: unknown): Required<SessionOptions> {
+  if (typeof options !== "object") throw failure("INVALID_INPUT", "options must be an object");
+  const { executionProviders, externalData, freeDimensionOverrides } = options as SessionOptions;
+  for (const [name, size] of Object.entries(freeDimensionOverrides ?? {})) {
     if (!Number.isSafeInteger(size) || size < 0) {
       throw failure("INVALID_INPUT", `freeDimensionOverrides.${name} is ${size}; expected a whole number of 0 or more`);
     }
   }
-  return options as SessionOptions;
+  return {
+    executionProviders: checkList("executionProviders", executionProviders),
+    externalData: checkList("externalData", externalData),
+    freeDimensionOverrides: freeDimensionOverrides ?? {},
+  };
 }
 
 export interface Choice {
@@ -39,7 +51,7 @@ export interface Choice {
   reason: string;
 }
 
-export function chooseKernels(providers: readonly ExecutionProvider[] = []): Choice {
+export function chooseKernels(providers: readonly ExecutionProvider[]): Choice {
   const named = providers.map((provider) => (typeof provider === "string" ? { name: provider } : provider));
   const chosen = named.find(({ name }) => name === "wasm" || name === "cpu");
   const skipped = named.slice(0, chosen ? named.indexOf(chosen) : undefined).map(({ name }) => name);

@@ -92,7 +92,7 @@ export class InferenceSession {
       }
       source = new Uint8Array(model, offset, length);
     }
-    const { executionProviders, externalData, freeDimensionOverrides = {} } = options.checkOptions(rest[0] ?? {});
+    const { executionProviders, externalData, freeDimensionOverrides } = options.checkOptions(rest[0] ?? {});
     const choice = options.chooseKernels(executionProviders);
     const [bytes, runtime] = await Promise.all([bytesOf(source, "the model"), Runtime.start(choice.kernels)]);
     const files = await readExternalData(runtime.decode(bytes), externalData, locationOf(source));
@@ -115,9 +115,16 @@ export class InferenceSession {
     fetches: InferenceSession.FetchesType,
     options?: options.RunOptions,
   ): Promise<InferenceSession.ReturnType>;
-  async run(feeds: InferenceSession.FeedsType, fetches?: unknown): Promise<InferenceSession.ReturnType> {
+  async run(
+    feeds: InferenceSession.FeedsType,
+    fetches?: unknown,
+    last?: unknown,
+  ): Promise<InferenceSession.ReturnType> {
     const inputs = this.#checkFeeds(feeds);
     const targets = this.#checkFetches(fetches);
+    if (((targets ? last : fetches) as options.RunOptions | undefined)?.terminate) {
+      throw failure("TERMINATED", "the run was refused, because its terminate option is set");
+    }
     const runtime = this.#live;
     inputs.forEach((contents, index) => {
       runtime.stage(index, this.inputNames[index] as string, contents);

@@ -34,7 +34,11 @@ function checkData(subject: string, { name, array, encoded }: ElementType, data:
     return new array(buffer, byteOffset, length);
   }
   if (Array.isArray(data) && !encoded) {
-    return array.from(data, array.name.startsWith("Big") ? BigInt : name === "bool" ? Boolean : Number);
+    try {
+      return array.from(data, array.name.startsWith("Big") ? BigInt : name === "bool" ? Boolean : Number);
+    } catch (cause) {
+      throw invalid(subject, `has an element that is no ${name}: ${cause}`);
+    }
   }
   throw invalid(subject, `has type ${name}, so its data must be a ${array.name}`);
 }

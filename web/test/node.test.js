@@ -19,6 +19,7 @@ test("import and require give one Tensor class and one env", () => {
   const required = createRequire(import.meta.url)("ortolan");
   assert.equal(required.Tensor, Tensor);
   assert.equal(required.env, ortolan.env);
+  assert.equal(required.default.Tensor, ortolan.default.Tensor);
   assert.equal(ortolan.env.versions.web, undefined);
 });
 

@@ -24,6 +24,8 @@ test("create takes bytes in every form, and keeps none of them", async () => {
   framed.fill(0);
   for (const session of sessions) assert.deepEqual([...(await session.run(feeds(1, 2))).sum.data], [11, 22]);
   await assert.rejects(InferenceSession.create(framed.buffer, 2, framed.length), { code: "INVALID_INPUT" });
+  await load("arithmetic", { executionProviders: null, externalData: null, freeDimensionOverrides: null });
+  await assert.rejects(load("arithmetic", { executionProviders: [null] }), { code: "INVALID_INPUT" });
   await assert.rejects(InferenceSession.create(42), { code: "INVALID_INPUT" });
 });
 
@@ -70,6 +72,7 @@ test("fetches choose outputs, and may supply their tensors", async () => {
   assert.equal((await session.run(feeds(1, 2), { product })).product, product);
   assert.deepEqual([...product.data], [10, 40]);
   await assert.rejects(session.run(feeds(1, 2, 3, 4), { product }), { message: /"product" is float32\[2,2\]/ });
+  await assert.rejects(names({ terminate: true }), { code: "TERMINATED" });
   await assert.rejects(names(["other"]), { code: "INVALID_INPUT" });
 });
 
@@ -113,6 +116,9 @@ test("a result past the memory limit is refused, and one past 2 GiB is computed"
   const run = (...shape) => session.run({ shape: new Tensor("int64", shape) });
   await assert.rejects(run(2 ** 15, 2 ** 15), { code: "LIMIT_EXCEEDED" });
   assert.deepEqual([...(await run(2 ** 15, 17000)).y.data], [0]);
+  // This would fit alone, but not beside what the session has taken.
+  await assert.rejects(run(2 ** 15, 28000), { code: "LIMIT_EXCEEDED" });
+  assert.deepEqual([...(await run(2, 2)).y.data], [0]);
   await session.release();
 });
 

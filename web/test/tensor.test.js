@@ -29,6 +29,7 @@ test("the constructor refuses fields that disagree", () => {
     ["float32", [1], [0.5, 2]],
     ["bfloat16", [1]],
     ["string", [1]],
+    ["int64", [1.5]],
     ["complex64", [1]],
     [[1, 2]],
   ]) {
