@@ -13,12 +13,12 @@ const (
 	gemmUnroll   = 4
 )
 
-// tileHeight is the most rows whose sums stay in x86's registers. A separate multiplication takes one more register.
+// tileHeight is the most rows whose sums stay in x86's registers. A separate multiplication takes more of them.
 func (g *generator) tileHeight() int {
 	if g.relaxed {
 		return 6
 	}
-	return 5
+	return 4
 }
 
 // gemm splits the rows into tiles of nearly equal height, because a short tile cannot hide the latency of its additions.

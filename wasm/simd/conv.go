@@ -13,7 +13,7 @@ import (
 
 var (
 	// The unit is a multiple of each variant's tallest tile of rows.
-	denseTiling     = tiling{floats: 64 << 10, unit: 30}
+	denseTiling     = tiling{floats: 64 << 10, unit: 24}
 	depthwiseTiling = tiling{floats: 32 << 10, unit: kernel.DepthwiseBlocks[0]}
 )
 
