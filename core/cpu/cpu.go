@@ -38,6 +38,16 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		return p.mapKernel(step, op.Program)
 	case ir.Gather:
 		return gatherKernel(step, op)
+	case ir.Iota:
+		return iotaKernel(step)
+	case ir.Locate:
+		return locateKernel(step, op)
+	case ir.Scatter:
+		if !op.Combines {
+			return replaceKernel(step)
+		}
+	case ir.Top:
+		return p.topKernel(step, op)
 	case ir.Resample:
 		return resampleKernel(step, op)
 	case ir.Literal:
@@ -70,6 +80,10 @@ func arithmetic[T number](step *provider.Step, scratch *provider.Scratch) provid
 		return withEpilogue(step, op.Epilogue, convKernel[T](step, op, scratch))
 	case ir.Reduce:
 		return reduceKernel[T](step, op)
+	case ir.Scatter:
+		return combineKernel[T](step, op.Kind)
+	case ir.Accumulate:
+		return accumulateKernel[T](step, op)
 	case ir.Pool:
 		return poolKernel[T](step, op)
 	case ir.Softmax:

@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 )
@@ -37,29 +36,6 @@ func pickKernel(step *provider.Step, axis, count int, pick func(position int) in
 			for i := range count {
 				t.Copy(out.Data, (o*count+i)*inner, 1, in.Data, (o*extent+pick(i))*inner, 1, inner)
 			}
-		}
-	}
-}
-
-func gatherKernel(step *provider.Step, op ir.Gather) provider.Kernel {
-	t, indices, extent := step.In[1].Type, step.In[1].Buffer(), step.In[0].Shape[op.Axis]
-	count := step.In[1].Count()
-	resolve := func(position int) int {
-		index := int(t.Int(indices.Data, position))
-		if index < -extent || index >= extent {
-			ir.RaiseIndex(index, extent)
-		}
-		if index < 0 {
-			return index + extent
-		}
-		return index
-	}
-	if step.Out[0].Count() > 0 {
-		return pickKernel(step, op.Axis, count, resolve)
-	}
-	return func() {
-		for position := range count {
-			resolve(position)
 		}
 	}
 }

@@ -50,6 +50,8 @@ type Node struct {
 	Subgraphs  map[string]*Graph
 	// Captures are the values of the node's own graph that its subgraphs read.
 	Captures []*Value
+	// State is what the operator keeps for the whole session, across lowerings and runs.
+	State any
 }
 
 // Reads lists the node's inputs and captures.

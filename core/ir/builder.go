@@ -67,7 +67,12 @@ type Result struct {
 
 // Host adds Go code as a node.
 func (b *Builder) Host(run func(in, out []tensor.Tensor), in []*Value, results ...Result) []*Value {
-	return b.emitAll(Host{run}, in, results)
+	return b.emitAll(Host{Run: run}, in, results)
+}
+
+// Fresh adds Go code that has no input, and gives another result in each run.
+func (b *Builder) Fresh(run func(in, out []tensor.Tensor), t tensor.Type, shape dim.Shape) *Value {
+	return b.emit(Host{Run: run, Varies: true}, t, shape)
 }
 
 // Rebuild adds a node without checking its operands, so it is only for rewrites that keep a checked node's meaning.

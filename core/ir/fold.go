@@ -50,6 +50,10 @@ func (n *Node) fixed() bool {
 		return !slices.ContainsFunc(op.Axes, func(axis ViewAxis) bool { return !axis.Start.Fixed() })
 	case Pad:
 		return op.Before.Fixed()
+	case Locate:
+		return op.Extents.Fixed() && op.Strides.Fixed() && op.Steps.Fixed()
+	case Host:
+		return !op.Varies
 	case Literal, Recur:
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	"ortolan/core/window"
 )
 
-// Op is one of the primitives in this file. Each has one result, except Recur and Host.
+// Op is one of the primitives in this package. Each has one result, except Recur and Host.
 type Op any
 
 // Map evaluates a program at each position. Its inputs have the result's rank, and repeat along axes of extent 1.
@@ -158,4 +158,8 @@ type Recur struct {
 
 // Host is Go code, for operators too rare to have kernels. Run must write all of
 // out, and may depend on sizes only through its arguments.
-type Host struct{ Run func(in, out []tensor.Tensor) }
+type Host struct {
+	Run func(in, out []tensor.Tensor)
+	// Varies marks a result that differs from run to run, and so is never folded.
+	Varies bool
+}

@@ -121,6 +121,10 @@ func (b *Builder) evaluate(node *Node, depth int) (dim.Shape, bool) {
 			if node.In[1].Constant != nil {
 				elements = b.rearrange(node, in, 1)
 			}
+		case Scatter:
+			if node.In[2].Constant != nil && !op.Combines {
+				elements = b.rearrange(node, in, 2)
+			}
 		case Map:
 			elements = evaluateMap(node, op.Program, in)
 		case Reduce:

@@ -64,16 +64,6 @@ func extents(shape dim.Shape) dim.Shape {
 	return shape
 }
 
-// counting gives the int64 numbers from 0 to count - 1.
-func counting(b *ir.Builder, count dim.Dim) *ir.Value {
-	return b.Host(func(_, out []tensor.Tensor) {
-		numbers := tensor.As[int64](out[0].Data)
-		for i := range numbers {
-			numbers[i] = int64(i)
-		}
-	}, nil, ir.Result{Type: tensor.Int64, Shape: dim.Shape{count}})[0]
-}
-
 func numberRange(c *Call) *ir.Value {
 	start, limit, delta := scalar("start", c.In[0]), scalar("limit", c.In[1]), scalar("delta", c.In[2])
 	var count dim.Dim
@@ -89,5 +79,5 @@ func numberRange(c *Call) *ir.Value {
 		}
 		count = limit.Ints()[0].Sub(start.Ints()[0]).CeilDiv(delta.Ints()[0])
 	}
-	return counting(c.Builder, count.Max(dim.Dim{})).Cast(start.Type).Mul(delta).Add(start)
+	return c.Iota(start.Type, count.Max(dim.Dim{})).Mul(delta).Add(start)
 }

@@ -1,0 +1,99 @@
+package ops
+
+import (
+	"slices"
+
+	"ortolan/core/fault"
+	"ortolan/core/tensor"
+)
+
+// The shapes of these operators' results depend on the data, so they run between segments.
+func init() {
+	register("NonZero", spec{since: 9, run: nonZero})
+	register("Compress", spec{since: 9, inputs: 2, attributes: "axis", run: compress})
+}
+
+func requireClass(name string, t tensor.Tensor, class tensor.Class) {
+	if !t.Type.Is(class) {
+		fault.Raise(fault.Type, "the type of %s is %v; expected %v", name, t.Type, class)
+	}
+}
+
+// truePositions lists the positions of the elements that are not zero.
+func truePositions(x tensor.Tensor) []int {
+	var positions []int
+	switch x.Type {
+	case tensor.Bool, tensor.Uint8, tensor.Int8:
+		positions = appendNonZero(x.Data)
+	case tensor.Float32:
+		positions = appendNonZero(tensor.As[float32](x.Data))
+	case tensor.Int64:
+		positions = appendNonZero(tensor.As[int64](x.Data))
+	default:
+		for i := range x.Count() {
+			if x.Type == tensor.String && x.Type.Code(x.Data, i) != 0 || x.Type != tensor.String && x.Type.Float(x.Data, i) != 0 {
+				positions = append(positions, i)
+			}
+		}
+	}
+	return positions
+}
+
+func appendNonZero[T uint8 | float32 | int64](values []T) (positions []int) {
+	for i, value := range values {
+		if value != 0 {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+func nonZero(e *Execution) []tensor.Tensor {
+	x := e.In[0]
+	requireClass("the input", x, tensor.Any&^tensor.Opaque)
+	positions := truePositions(x)
+	result := tensor.New(tensor.Int64, len(x.Shape), len(positions))
+	for axis, extent := range slices.Backward(x.Shape) {
+		coordinates := tensor.As[int64](result.Data)[axis*len(positions):]
+		for i, position := range positions {
+			positions[i], coordinates[i] = position/extent, int64(position%extent)
+		}
+	}
+	return []tensor.Tensor{result}
+}
+
+// flatUnlessAxis gives the first input and the attribute axis, or without that the flattened input and 0.
+func flatUnlessAxis(e *Execution) (x tensor.Tensor, axis int) {
+	if x = e.In[0]; e.has("axis") {
+		return x, checkAxis(e.int("axis", 0), len(x.Shape))
+	}
+	x.Shape = []int{x.Count()}
+	return x, 0
+}
+
+// pickPositions copies the given positions of an axis.
+func pickPositions(x tensor.Tensor, axis int, positions []int) tensor.Tensor {
+	shape := slices.Clone(x.Shape)
+	shape[axis] = len(positions)
+	result := tensor.New(x.Type, shape...)
+	if result.Count() == 0 {
+		return result
+	}
+	outer, extent, inner := tensor.Around(x.Shape, axis)
+	for o := range outer {
+		for i, position := range positions {
+			x.Type.Copy(result.Data, (o*len(positions)+i)*inner, 1, x.Data, (o*extent+position)*inner, 1, inner)
+		}
+	}
+	return result
+}
+
+func compress(e *Execution) []tensor.Tensor {
+	x, axis := flatUnlessAxis(e)
+	condition := e.In[1]
+	if requireClass("condition", condition, tensor.Bools); len(condition.Shape) != 1 {
+		fault.Raise(fault.Shape, "condition has shape %v; expected rank 1", condition.Shape)
+	}
+	condition.Data = condition.Data[:min(len(condition.Data), x.Shape[axis])]
+	return []tensor.Tensor{pickPositions(x, axis, truePositions(condition))}
+}
