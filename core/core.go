@@ -17,7 +17,7 @@ import (
 )
 
 type (
-	// Tensor is an input or an output. Package tensor makes and reads them.
+	// Tensor is an input or an output. Package tensor makes and reads them, and sequences and maps too.
 	Tensor = tensor.Tensor
 	// Source is a model or an external data file. bytes.Reader and io.SectionReader are Sources.
 	Source = onnx.Source

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ortolan/core/fault"
@@ -10,28 +11,66 @@ import (
 	"ortolan/core/tensor"
 )
 
-// checkInput holds a tensor to its declaration, and returns it in the form that the executor takes.
+// checkInput holds a value to its declaration, and returns it in the form that the executor takes.
 func checkInput(info *ValueInfo, t Tensor) Tensor {
-	refuse := func(format string, args ...any) {
-		fault.Raise(fault.Input, "input %q %s", info.Name, fmt.Sprintf(format, args...))
-	}
 	switch {
-	case !t.Type.Valid():
-		refuse("is missing")
-	case info.Type.Valid() && t.Type != info.Type:
-		refuse("has type %v; expected %v", t.Type, info.Type)
-	case len(t.Shape) > tensor.MaxRank:
-		refuse("has %d dimensions, and the limit is %d", len(t.Shape), tensor.MaxRank)
+	case info.Type == tensor.Optional && (t.Type == tensor.Undefined || t.Type == tensor.Optional):
+		return Tensor{Type: tensor.Optional}
+	case info.Type == tensor.Optional:
+		return checkInput(info.Item, t)
+	case !t.Type.Valid() && !t.Type.Container():
+		refuse(info, "is missing")
+	case info.Type == tensor.Undefined && t.Type.Container():
+		refuse(info, "has type %v; expected a tensor", t.Type)
+	case info.Type != tensor.Undefined && t.Type != info.Type:
+		refuse(info, "has type %v; expected %v", t.Type, info.Type)
+	case t.Type == tensor.Sequence:
+		return checkSequence(info, t.Items)
+	case t.Type == tensor.Map:
+		return checkMap(info, t.Items)
+	}
+	return checkTensor(info, t)
+}
+
+func refuse(info *ValueInfo, format string, args ...any) {
+	fault.Raise(fault.Input, "input %q %s", info.Name, fmt.Sprintf(format, args...))
+}
+
+// checkSequence does not hold the members to their declared shape, which exporters take from just one of them.
+func checkSequence(info *ValueInfo, members []Tensor) Tensor {
+	declared, checked := *info.Item, make([]Tensor, len(members))
+	declared.Ranked = false
+	for i, member := range members {
+		declared.Name = info.Name + "[" + strconv.Itoa(i) + "]"
+		if checked[i] = checkInput(&declared, member); declared.Type == tensor.Undefined {
+			declared.Type = member.Type
+		}
+	}
+	return tensor.SequenceOf(checked...)
+}
+
+func checkMap(info *ValueInfo, items []Tensor) Tensor {
+	if len(items) != 2 || len(items[0].Shape) != 1 || !slices.Equal(items[0].Shape, items[1].Shape) {
+		refuse(info, "is not a vector of keys and a vector of as many values")
+	}
+	return tensor.MapOf(
+		checkInput(&ValueInfo{Name: info.Name + ".keys", Type: info.Key}, items[0]),
+		checkInput(&ValueInfo{Name: info.Name + ".values", Type: info.Item.Type}, items[1]))
+}
+
+func checkTensor(info *ValueInfo, t Tensor) Tensor {
+	if len(t.Shape) > tensor.MaxRank {
+		refuse(info, "has %d dimensions, and the limit is %d", len(t.Shape), tensor.MaxRank)
 	}
 	var size int
 	if err := fault.Try(func() { size = tensor.Bytes(t.Type, t.Shape) }); err != nil {
-		refuse("is invalid: %s", err.Message)
+		refuse(info, "is invalid: %s", err.Message)
 	}
 	switch {
 	case t.Type == tensor.String && len(t.Strings) != t.Count():
-		refuse("has %d strings; expected %d for shape %v", len(t.Strings), t.Count(), t.Shape)
+		refuse(info, "has %d strings; expected %d for shape %v", len(t.Strings), t.Count(), t.Shape)
 	case t.Type != tensor.String && len(t.Data) != size:
-		refuse("has %d bytes; expected %d for %v%v", len(t.Data), size, t.Type, t.Shape)
+		refuse(info, "has %d bytes; expected %d for %v%v", len(t.Data), size, t.Type, t.Shape)
 	case t.Data == nil:
 		t.Data = []byte{}
 	case t.Type == tensor.Bool && slices.ContainsFunc(t.Data, func(b byte) bool { return b > 1 }):
@@ -44,7 +83,7 @@ func checkInput(info *ValueInfo, t Tensor) Tensor {
 	}
 	fits := func(declared onnx.Dimension, extent int) bool { return declared.Size < 0 || declared.Size == extent }
 	if info.Ranked && !slices.EqualFunc(info.Shape, t.Shape, fits) {
-		refuse("has the dimensions %v; expected [%s]", t.Shape, describe(info.Shape))
+		refuse(info, "has the dimensions %v; expected [%s]", t.Shape, describe(info.Shape))
 	}
 	return t
 }

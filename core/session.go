@@ -9,6 +9,7 @@ import (
 	"ortolan/core/graph"
 	"ortolan/core/onnx"
 	"ortolan/core/ops"
+	"ortolan/core/tensor"
 )
 
 // Session runs one model. Concurrent runs wait for each other.
@@ -41,6 +42,9 @@ func (m *Model) link(options Options) *graph.Model {
 	decoded := m.decoded
 	m.decoded = nil
 	for _, info := range slices.Concat(decoded.Graph.Inputs, decoded.Graph.Outputs) {
+		for info.Item != nil {
+			info = *info.Item
+		}
 		for axis, dimension := range info.Shape {
 			if size, fixed := options.Dimensions[dimension.Name]; fixed && dimension.Size < 0 {
 				info.Shape[axis] = onnx.Dimension{Size: size}
@@ -70,11 +74,11 @@ func (s *Session) Inputs() []ValueInfo { return s.model.Main.Parameters }
 // Outputs describes what a run gives. The caller must not change the result.
 func (s *Session) Outputs() []ValueInfo { return s.model.Main.Results }
 
-// Run computes every output. The results belong to the caller.
+// Run computes every output. The results belong to the caller. An optional input may be left out.
 func (s *Session) Run(feeds map[string]Tensor) (map[string]Tensor, error) {
 	inputs, missing := make([]Tensor, len(s.Inputs())), false
 	for i, info := range s.Inputs() {
-		inputs[i], missing = feeds[info.Name], missing || !feeds[info.Name].Type.Valid()
+		inputs[i], missing = feeds[info.Name], missing || feeds[info.Name].Type == tensor.Undefined
 	}
 	for name := range feeds {
 		if (missing || len(feeds) > len(inputs)) && !slices.ContainsFunc(s.Inputs(), func(info ValueInfo) bool { return info.Name == name }) {
@@ -96,7 +100,7 @@ func (s *Session) Run(feeds map[string]Tensor) (map[string]Tensor, error) {
 // Borrow is Run without copies. It takes the inputs in the order of Inputs, and
 // lends the outputs, in the order of Outputs, to use, which must not change them.
 // They stay valid until the next run. With shapes that it has seen before, a model
-// without loops or strings allocates nothing.
+// without loops, strings or containers allocates nothing.
 func (s *Session) Borrow(inputs []Tensor, use func(outputs []Tensor)) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

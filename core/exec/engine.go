@@ -168,7 +168,8 @@ func (e *Engine) keep(slot int, t tensor.Tensor) tensor.Tensor {
 func (e *Engine) runNode(node *graph.Node) {
 	defer fault.Blame(&node.Origin)
 	results := ops.Of(node).Run(&ops.Execution{
-		Attributes: ops.Attributes{Node: node}, Builder: e.lowerer.Builder(), In: e.read(nil, node.In), Invoke: e.invoke,
+		Attributes: ops.Attributes{Node: node}, Builder: e.lowerer.Builder(), Strings: e.model.Strings,
+		In: e.read(nil, node.In), Invoke: e.invoke,
 	})
 	for i, value := range node.Out {
 		if value != nil {

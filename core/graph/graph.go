@@ -27,7 +27,7 @@ type Graph struct {
 	Parameters, Results []onnx.ValueInfo
 }
 
-// Value is a tensor that is written once in each run of its graph.
+// Value is a tensor or a container that is written once in each run of its graph.
 type Value struct {
 	Name string
 	// Slot numbers the value, from 0 to Model.Slots - 1.

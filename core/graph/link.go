@@ -50,11 +50,6 @@ func Link(source *onnx.Model, catalog Catalog) *Model {
 	}
 	l.survey(source)
 	l.expandedSize(source.Graph, l.opsets, 0)
-	for _, info := range slices.Concat(source.Graph.Inputs, source.Graph.Outputs) {
-		if info.NonTensor {
-			fault.Raise(fault.Unsupported, "%q is not a tensor; sequences, maps and optionals are not supported", info.Name)
-		}
-	}
 	l.model.Main = l.graph(source.Graph, &scope{opsets: l.opsets})
 	return l.model
 }

@@ -1,7 +1,7 @@
 // Package lower turns a validated graph into optimised primitives, one segment at a time.
 //
 // A segment ends before a node that needs the contents of a computed tensor, such
-// as a Reshape to a computed shape, or a Loop. Most models are one segment.
+// as a Reshape to a computed shape, or a Loop, or that reads a container. Most models are one segment.
 package lower
 
 import (
@@ -118,6 +118,9 @@ func (t *trace) input(source *graph.Value) *ir.Value {
 	s.assumed = append(s.assumed, assumed)
 	if slot.Constant != nil {
 		return t.builder.Use(slot.Constant)
+	}
+	if slot.Type.Container() {
+		fault.Raise(ir.Undetermined, "primitives take only tensors")
 	}
 	shape := dim.ShapeOf(slot.Shape...)
 	for axis, extent := range slot.Shape {

@@ -187,17 +187,46 @@ func (d *decoder) valueInfo(message field) ValueInfo {
 		case 1:
 			info.Name = d.text(f)
 		case 2:
-			for kind := range d.fields(f) {
-				switch kind.number {
-				case 1:
-					d.tensorType(kind, &info)
-				case 4, 5, 8, 9:
-					info.NonTensor = true
-				}
-			}
+			d.valueType(f, &info, 0)
 		}
 	}
 	return info
+}
+
+func (d *decoder) valueType(message field, info *ValueInfo, depth int) {
+	if depth > MaxDepth {
+		fault.Raise(fault.Limit, "the type of value %q nests deeper than the limit of %d", info.Name, MaxDepth)
+	}
+	for f := range d.fields(message) {
+		switch f.number {
+		case 1:
+			*info = ValueInfo{Name: info.Name}
+			d.tensorType(f, info)
+		case 4:
+			d.containerType(f, tensor.Sequence, info, depth)
+		case 5:
+			d.containerType(f, tensor.Map, info, depth)
+		case 8:
+			fault.Raise(fault.Unsupported, "value %q is a sparse tensor, which only an initializer may be", info.Name)
+		case 9:
+			d.containerType(f, tensor.Optional, info, depth)
+		}
+	}
+}
+
+func (d *decoder) containerType(message field, container tensor.Type, info *ValueInfo, depth int) {
+	*info = ValueInfo{Name: info.Name, Type: container, Item: &ValueInfo{Name: info.Name}}
+	for f := range d.fields(message) {
+		switch {
+		case container == tensor.Map && f.number == 1:
+			info.Key = tensor.TypeOf(f.int())
+		case container == tensor.Map && f.number == 2, f.number == 1:
+			d.valueType(f, info.Item, depth+1)
+		}
+	}
+	if container == tensor.Map && (!info.Key.Is(tensor.Integers|tensor.Strings) || !info.Item.Type.Valid()) {
+		fault.Raise(fault.Unsupported, "value %q maps %v to %v; expected integers or strings as keys, and numbers or strings as values", info.Name, info.Key, info.Item.Type)
+	}
 }
 
 func (d *decoder) tensorType(message field, info *ValueInfo) {

@@ -92,8 +92,10 @@ type ValueInfo struct {
 	Name string
 	// Type is Undefined where none is declared.
 	Type tensor.Type
-	// NonTensor marks sequences, maps, optionals and sparse tensors.
-	NonTensor bool
+	// Item describes a sequence's members, a map's values or an optional's content. It is nil for a tensor.
+	Item *ValueInfo
+	// Key is the type of a map's keys.
+	Key tensor.Type
 	// Ranked is false where the model declares no shape.
 	Ranked bool
 	Shape  []Dimension

@@ -28,7 +28,8 @@ type Execution struct {
 	// Builder folds: a primitive that is applied to constants gives a constant.
 	*ir.Builder
 	// In has the type Undefined for an omitted input.
-	In []tensor.Tensor
+	In      []tensor.Tensor
+	Strings *tensor.Pool
 	// Invoke runs a subgraph. The results are valid until the next call, and must not be passed to it.
 	Invoke func(g *graph.Graph, in []tensor.Tensor) []tensor.Tensor
 }

@@ -15,7 +15,7 @@ func init() {
 	defineMany("If", spec{outputs: variadic, types: tensor.Bools, run: runIf}, func(c *Call) []*ir.Value {
 		return c.Inline(branch(c.Node, !scalar("the condition", c.In[0]).Ints()[0].Is(0)))
 	})
-	register("Loop", spec{noInputs: true, optional: variadic, outputs: variadic, run: runLoop})
+	register("Loop", spec{noInputs: true, optional: variadic, outputs: variadic, containers: true, run: runLoop})
 	register("Scan", spec{
 		since: 8, noInputs: true, optional: variadic, outputs: variadic, run: runScan,
 		attributes: "num_scan_inputs directions scan_input_axes scan_input_directions scan_output_axes scan_output_directions",
@@ -55,7 +55,7 @@ func (c *carried) take(next []tensor.Tensor) {
 		c.spare = make([]tensor.Tensor, len(next))
 	}
 	for i, value := range next {
-		if !value.Type.Valid() {
+		if value.Type == tensor.Undefined {
 			fault.Raise(fault.Graph, "carried value %d has an empty name", i)
 		}
 		c.spare[i].Assign(value)
@@ -80,6 +80,7 @@ func newStacks(body *graph.Graph, first int) []stack {
 }
 
 func (s *stack) push(row tensor.Tensor) {
+	requireTensor("a scan output", row)
 	rows, earlier := s.Shape[0], s.Data
 	if rows > 0 && (row.Type != s.Type || !slices.Equal(row.Shape, s.Shape[1:])) {
 		fault.Raise(fault.Shape, "a scan output changes from %v%v to %v%v between iterations", s.Type, s.Shape[1:], row.Type, row.Shape)
@@ -114,10 +115,10 @@ func runLoop(e *Execution) []tensor.Tensor {
 	in := slices.Concat(e.In, make([]tensor.Tensor, max(2-len(e.In), 0)))
 	body, trips := e.Node.Subgraphs["body"], math.MaxInt
 	requireBody(body, len(in), len(in)-1)
-	if in[0].Type.Valid() {
+	if in[0].Type != tensor.Undefined {
 		trips = number("the trip count", in[0], tensor.Int64)
 	}
-	if !in[1].Type.Valid() {
+	if in[1].Type == tensor.Undefined {
 		in[1] = tensor.Of([]bool{true})
 	}
 	var state carried // the condition, then the loop-carried values

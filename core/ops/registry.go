@@ -46,6 +46,8 @@ type spec struct {
 	// run computes on concrete tensors, between the segments of a graph. It is for
 	// nodes whose shapes or control flow depend on data. With both, it is the fallback of lower.
 	run func(*Execution) []tensor.Tensor
+	// containers lets run see sequences, maps and optionals. lower never does.
+	containers bool
 }
 
 var registry = map[[2]string]*Operator{}
@@ -124,8 +126,11 @@ func (op *Operator) Lower(c *Call) []*ir.Value {
 	return results
 }
 
-// Run computes the node's outputs. They share no memory with anything else.
+// Run computes the node's outputs. They share no memory with anything else, except the items of containers.
 func (op *Operator) Run(e *Execution) []tensor.Tensor {
+	for i := 0; i < len(e.In) && !op.containers; i++ {
+		e.tensorAt(i)
+	}
 	if op.run == nil {
 		fault.Raise(fault.Unsupported, "an input that decides the result's shape has a type that cannot be read as sizes")
 	}

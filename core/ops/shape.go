@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	define("Identity", spec{}, func(c *Call) *ir.Value { return c.In[0] })
+	define("Identity", spec{containers: true, run: passOn}, func(c *Call) *ir.Value { return c.In[0] })
 	defineMany("Dropout", spec{optional: 2, outputs: 2, attributes: "ratio seed is_test"}, dropout)
 	define("Size", spec{}, func(c *Call) *ir.Value { return c.Literal(tensor.Int64, dim.Shape{c.In[0].Shape.Count()}) })
 	define("Shape", spec{attributes: "start end"}, func(c *Call) *ir.Value {

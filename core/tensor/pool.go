@@ -1,5 +1,14 @@
 package tensor
 
+import "ortolan/core/fault"
+
+const (
+	// maxLent bounds the memory that one run's strings take.
+	maxLent = 1 << 30
+	// entrySize is about what a string costs beside its bytes.
+	entrySize = 96
+)
+
 // Pool gives each distinct string a 32-bit handle, so that string tensors move
 // through the same kernels as numbers. Handle 0 is the empty string.
 type Pool struct {
@@ -7,6 +16,8 @@ type Pool struct {
 	handles map[string]uint32
 	// kept is the number of handles that outlive a run.
 	kept int
+	// lent is the memory that strings have taken since Reclaim.
+	lent int
 }
 
 // NewPool returns a pool that holds only the empty string.
@@ -26,25 +37,55 @@ func (p *Pool) Intern(t Tensor) Tensor {
 
 // Lend is Intern for handles that are valid only until Reclaim.
 func (p *Pool) Lend(t Tensor) Tensor {
+	if t.Type == Sequence {
+		return t.convertItems(p.Lend)
+	}
 	if t.Type != String {
 		return t
 	}
 	interned := New(String, t.Shape...)
 	handles := As[uint32](interned.Data)
 	for i, text := range t.Strings {
-		handle, known := p.handles[text]
-		if !known {
-			handle = uint32(len(p.texts))
-			p.handles[text] = handle
-			p.texts = append(p.texts, text)
-		}
-		handles[i] = handle
+		handles[i] = p.Handle(text)
 	}
 	return interned
 }
 
+// Handle lends the handle of one string.
+func (p *Pool) Handle(text string) uint32 {
+	handle, known := p.handles[text]
+	if !known {
+		p.Reserve(len(text))
+		handle = uint32(len(p.texts))
+		p.handles[text] = handle
+		p.texts = append(p.texts, text)
+		p.lent += len(text) + entrySize
+	}
+	return handle
+}
+
+// Reserve raises a fault unless the run may make a string of the given length.
+func (p *Pool) Reserve(length int) {
+	if p.lent+length > maxLent {
+		fault.Raise(fault.Limit, "the strings of one run exceed the limit of %d bytes", maxLent)
+	}
+}
+
+// Keep is Handle for a handle that stays valid.
+func (p *Pool) Keep(text string) uint32 {
+	handle := p.Handle(text)
+	p.kept = max(p.kept, int(handle)+1)
+	return handle
+}
+
+// Text is the inverse of Handle.
+func (p *Pool) Text(handle uint32) string { return p.texts[handle] }
+
 // Resolve is the inverse of Intern.
 func (p *Pool) Resolve(t Tensor) Tensor {
+	if t.Type == Sequence && len(t.Items) > 0 && t.Items[0].Type != Map {
+		return t.convertItems(p.Resolve)
+	}
 	if t.Type != String {
 		return t
 	}
@@ -61,5 +102,5 @@ func (p *Pool) Reclaim() {
 		delete(p.handles, text)
 	}
 	clear(p.texts[p.kept:])
-	p.texts = p.texts[:p.kept]
+	p.texts, p.lent = p.texts[:p.kept], 0
 }

@@ -16,13 +16,15 @@ const (
 )
 
 // Tensor is a dense row-major array. Data is little-endian, with sub-byte
-// elements packed from the low bits up.
+// elements packed from the low bits up. With a Container type, it is a sequence, a map or an empty optional.
 type Tensor struct {
 	Type  Type
 	Shape []int
 	Data  []byte
 	// Strings holds the elements of a String tensor outside the executor. Inside it, Data holds handles into a Pool.
 	Strings []string
+	// Items is all that a container holds. Nothing changes them, so containers share them freely.
+	Items []Tensor
 }
 
 // Element lists the Go types that a tensor's Data can be viewed as.
@@ -101,17 +103,24 @@ func (t *Tensor) Resize(typ Type, shape []int) {
 	if t.Data == nil || cap(t.Data) < size {
 		t.Data = Regrow(t.Data, size)
 	}
-	t.Type, t.Shape, t.Data = typ, append(t.Shape[:0], shape...), t.Data[:size]
+	t.Type, t.Shape, t.Data, t.Items = typ, append(t.Shape[:0], shape...), t.Data[:size], nil
 }
 
-// Assign makes t a copy of source's Data. It keeps t's storage where that is large enough.
+// Assign makes t a copy of source's Data, or lets it share source's Items. It keeps t's storage where that is large enough.
 func (t *Tensor) Assign(source Tensor) {
+	if source.Type.Container() {
+		*t = source
+		return
+	}
 	t.Resize(source.Type, source.Shape)
 	copy(t.Data, source.Data)
 }
 
 // Clone returns a copy that shares nothing with t.
 func (t Tensor) Clone() Tensor {
+	if t.Type.Container() {
+		return t.convertItems(Tensor.Clone)
+	}
 	if t.Strings != nil {
 		return Tensor{Type: t.Type, Shape: slices.Clone(t.Shape), Strings: slices.Clone(t.Strings)}
 	}

@@ -108,6 +108,9 @@ func (t Type) Bits() int { return types[t].bits }
 func (t Type) Is(class Class) bool { return types[t].class&class != 0 }
 
 func (t Type) String() string {
+	if t.Container() {
+		return [...]string{"sequence", "map", "optional"}[Sequence-t]
+	}
 	if !t.Valid() {
 		return "unknown type " + strconv.Itoa(int(t))
 	}

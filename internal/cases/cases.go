@@ -15,7 +15,6 @@ import (
 
 	"ortolan/core"
 	"ortolan/core/fault"
-	"ortolan/core/onnx"
 	"ortolan/core/tensor"
 )
 
@@ -45,16 +44,16 @@ func Run(folder string, options core.Options) (session *core.Session, err error)
 	if session, err = core.Open(filepath.Join(folder, "model.onnx"), options); err != nil {
 		return nil, err
 	}
-	read := func(kind string, index int) (core.Tensor, bool) {
+	read := func(kind string, index int, info core.ValueInfo) (core.Tensor, bool) {
 		data, err := os.ReadFile(filepath.Join(folder, "test_data_set_0", fmt.Sprintf("%s_%d.pb", kind, index)))
 		if err != nil {
 			return core.Tensor{}, false
 		}
-		return onnx.DecodeTensor(bytes.NewReader(data)).Tensor, true
+		return Decode(data, &info), true
 	}
 	feeds := map[string]core.Tensor{}
 	for i, info := range session.Inputs() {
-		feeds[info.Name], _ = read("input", i)
+		feeds[info.Name], _ = read("input", i, info)
 	}
 	for range 2 {
 		outputs, err := session.Run(feeds)
@@ -62,7 +61,7 @@ func Run(folder string, options core.Options) (session *core.Session, err error)
 			return session, err
 		}
 		for i, info := range session.Outputs() {
-			want, ok := read("output", i)
+			want, ok := read("output", i, info)
 			if !ok {
 				return session, Mismatch{errors.New("the model ran, and the case has no expected output")}
 			}
@@ -92,6 +91,8 @@ func Compare(got, want core.Tensor, relative, absolute float64) error {
 		return fmt.Errorf("got %v%v, want %v%v", got.Type, got.Shape, want.Type, want.Shape)
 	}
 	switch {
+	case got.Type.Container():
+		return compareItems(got, want, relative, absolute)
 	case got.Type == tensor.String && !slices.Equal(got.Strings, want.Strings):
 		return fmt.Errorf("got %q, want %q", got.Strings, want.Strings)
 	case got.Type.Is(tensor.Floats):

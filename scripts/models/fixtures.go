@@ -22,12 +22,22 @@ func fixtures() map[string]*graph {
 	zeros := &graph{}
 	zeros.Finish("y", zeros.Op("ReduceSum", nil, zeros.Op("ConstantOfShape", nil, zeros.Input("shape", tensor.Int64))))
 
+	containers := &graph{}
+	passOn := func(name string, typeProto modelfile.Message) {
+		containers.Add(modelfile.Node("Identity", nil, []string{containers.TypedInput(name, typeProto)}, name+"Out"))
+		containers.Output(tensor.Undefined, name+"Out")
+	}
+	passOn("list", modelfile.SequenceType(modelfile.TensorType(tensor.String)))
+	passOn("maps", modelfile.SequenceType(modelfile.MapType(tensor.Int64, tensor.Float32)))
+	passOn("names", modelfile.MapType(tensor.String, tensor.String))
+	passOn("maybe", modelfile.OptionalType(modelfile.TensorType(tensor.Float32)))
+
 	external := func(location string) *graph {
 		g := &graph{Initializers: []modelfile.Message{modelfile.External(modelfile.Header("w", tensor.Float32, 2), "location", location)}}
 		return g.Finish("y", g.Op("Add", nil, g.Input("x", tensor.Float32, 2), "w"))
 	}
 	return map[string]*graph{
-		"arithmetic": arithmetic, "echo": echo, "pick": pick, "zeros": zeros,
+		"arithmetic": arithmetic, "echo": echo, "pick": pick, "zeros": zeros, "containers": containers,
 		"external": external("./weights.bin"), "external-encoded": external("%2e%2e/weights.bin"),
 	}
 }

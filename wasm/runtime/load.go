@@ -72,12 +72,16 @@ func Link(useSIMD int32) uint32 {
 		}
 		debug.SetGCPercent(min(max(100*garbageAllowance/fileBytes, 10), 300))
 		inputs = make([]core.Tensor, len(session.Inputs()))
+		addStages(inputs)
 		reply(object{"inputs": list(session.Inputs(), describe), "outputs": list(session.Outputs(), describe), "extents": int(address(extents[:]))})
 		return nil
 	})
 }
 
 func describe(info core.ValueInfo) any {
+	if info.Item != nil {
+		return object{"name": info.Name, "type": int(info.Type), "key": int(info.Key), "item": describe(*info.Item)}
+	}
 	return object{"name": info.Name, "type": int(info.Type), "shape": list(info.Shape, func(d onnx.Dimension) any {
 		if d.Size < 0 {
 			return d.Name

@@ -9,17 +9,38 @@ import (
 
 var (
 	inputs []core.Tensor
+	// stages numbers the places that the host fills: the inputs, and then the items of those that are containers.
+	stages []*core.Tensor
 	// extents is where the host writes the shape of the input that it stages.
 	extents [tensor.MaxRank]float64
-	// results has the number of outputs, and then describes each by its type, address, size in bytes, rank and extents.
+	// results describes the outputs as a list: a count, and then that many values. A tensor is its type, address, size
+	// in bytes, rank and extents. A container is its type and a list. A map with the keys of the last one lists only its values.
 	results []float64
 )
 
-// Stage makes room for an input, and returns the address for its bytes.
+func addStages(items []core.Tensor) {
+	for i := range items {
+		stages = append(stages, &items[i])
+	}
+}
+
+// StageContainer makes a stage a container, and returns the number of the stage for its first item.
+//
+//go:wasmexport stageContainer
+func StageContainer(index, containerType, count int32) uint32 {
+	first := uint32(len(stages))
+	return first * attempt(func() error {
+		*stages[index] = core.Tensor{Type: tensor.Type(containerType), Items: tensor.MakeItems(int(count), 0)}
+		addStages(stages[index].Items)
+		return nil
+	})
+}
+
+// Stage makes room for a tensor, and returns the address for its bytes.
 //
 //go:wasmexport stage
 func Stage(index, elementType, rank int32, size float64) uint32 {
-	t := &inputs[index]
+	t := stages[index]
 	if attempt(func() error { t.Resize(tensor.Uint8, []int{int(size)}); return nil }) == 0 {
 		return 0
 	}
@@ -30,17 +51,19 @@ func Stage(index, elementType, rank int32, size float64) uint32 {
 	return address(t.Data)
 }
 
-// AppendString adds the request to the strings of a staged input.
+// AppendString adds the request to the strings of a staged tensor.
 //
 //go:wasmexport appendString
 func AppendString(index int32) {
-	inputs[index].Strings = append(inputs[index].Strings, string(request))
+	stages[index].Strings = append(stages[index].Strings, string(request))
 }
 
-// Run returns the address of results. It replies with the elements of each string output, in order.
+// Run returns the address of results. It replies with the elements of each string tensor in it, in order.
 //
 //go:wasmexport run
 func Run() uint32 {
+	clear(stages[len(inputs):])
+	stages = stages[:len(inputs)]
 	if attempt(func() error { return session.Borrow(inputs, describeResults) }) == 0 {
 		return 0
 	}
@@ -48,20 +71,48 @@ func Run() uint32 {
 }
 
 func describeResults(outputs []core.Tensor) {
-	var texts []any
-	results = append(results[:0], float64(len(outputs)))
-	for _, t := range outputs {
+	var d describer
+	results = results[:0]
+	if d.list(outputs); d.texts != nil {
+		reply(d.texts)
+	}
+}
+
+type describer struct {
+	texts []any
+	// keys are those of the last map. The maps of a ZipMap all share theirs.
+	keys *core.Tensor
+}
+
+func (d *describer) list(values []core.Tensor) {
+	results = append(results, float64(len(values)))
+	for i := range values {
+		t := &values[i]
+		if t.Type.Container() {
+			results = append(results, float64(t.Type))
+			d.list(d.unsent(t))
+			continue
+		}
 		results = append(results, float64(t.Type), float64(address(t.Data)), float64(len(t.Data)), float64(len(t.Shape)))
 		for _, extent := range t.Shape {
 			results = append(results, float64(extent))
 		}
 		if t.Type == tensor.String {
-			texts = append(texts, list(t.Strings, same))
+			d.texts = append(d.texts, list(t.Strings, same))
 		}
 	}
-	if texts != nil {
-		reply(texts)
+}
+
+func (d *describer) unsent(container *core.Tensor) []core.Tensor {
+	if container.Type != tensor.Map {
+		return container.Items
 	}
+	last, keys := d.keys, &container.Items[0]
+	if d.keys = keys; last != nil && last.Type == keys.Type && last.Shape[0] == keys.Shape[0] &&
+		pointer(last.Data) == pointer(keys.Data) && pointer(last.Strings) == pointer(keys.Strings) {
+		return container.Items[1:]
+	}
+	return container.Items
 }
 
 // SetTimed turns the timing of steps on or off.

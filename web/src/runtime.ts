@@ -1,7 +1,7 @@
-import { type NumericData, typeByNumber } from "./element-types.ts";
 import { type ErrorDetails, failure, OrtolanError } from "./error.ts";
 import { compileModule, type Kernels } from "./modules.ts";
-import { type Contents, Tensor } from "./tensor.ts";
+import { ResultReader } from "./results.ts";
+import type { Checked, Declaration, Value } from "./values.ts";
 import { systemCalls } from "./wasi.ts";
 
 /** The exports of wasm/runtime, which documents them. */
@@ -14,6 +14,7 @@ interface Exports {
   fixDimension(size: number): void;
   link(useSIMD: number): number;
   stage(index: number, type: number, rank: number, size: number): number;
+  stageContainer(index: number, type: number, count: number): number;
   appendString(index: number): void;
   run(): number;
   setTimed(timed: number): void;
@@ -21,12 +22,6 @@ interface Exports {
 }
 
 type RunCommands = (code: number, end: number, frame: number) => void;
-
-export interface Declaration {
-  name: string;
-  type: number;
-  shape: (number | string)[];
-}
 
 export interface RawStep {
   node: string;
@@ -159,7 +154,13 @@ export class Runtime {
     return signature;
   }
 
-  stage(index: number, name: string, { elementType, data, dims }: Contents): void {
+  stage(index: number, name: string, value: Checked): void {
+    if ("items" in value) {
+      const first = this.attempt(() => this.go.stageContainer(index, value.container, value.items.length));
+      for (const [i, item] of value.items.entries()) this.stage(first + i, name, item);
+      return;
+    }
+    const { elementType, data, dims } = value;
     if (dims.length > MAX_RANK) {
       throw failure("INVALID_INPUT", `input "${name}" has ${dims.length} dimensions, and the limit is ${MAX_RANK}`);
     }
@@ -178,25 +179,9 @@ export class Runtime {
   }
 
   /** Runs the staged inputs, and copies out each output that is wanted. */
-  run(wanted: (index: number) => boolean): (Tensor | undefined)[] {
-    let at = this.attempt(() => this.go.run()) / 8;
-    const heap = this.memory();
-    const next = () => this.numbers[at++] as number;
-    const outputs: (Tensor | undefined)[] = [];
-    for (let index = 0, count = next(); index < count; index++) {
-      const number = next();
-      const type = typeByNumber.get(number);
-      const address = next();
-      const size = next();
-      const dims: number[] = [];
-      for (let rank = next(); rank > 0; rank--) dims.push(next());
-      const strings = type?.name === "string" ? (this.reply as string[][]).shift() : undefined;
-      if (!wanted(index)) continue;
-      if (!type) throw failure("UNSUPPORTED", `output ${index} has the ONNX type ${number}, which JavaScript lacks`);
-      const data = type.array ? new type.array(heap.slice(address, address + size).buffer) : strings;
-      outputs[index] = new Tensor(type.name, data as NumericData, dims);
-    }
-    return outputs;
+  run(wanted: (index: number) => boolean): (Value | undefined)[] {
+    const at = this.attempt(() => this.go.run()) / 8;
+    return new ResultReader(this.memory(), this.numbers, at, this.reply as string[][]).outputs(wanted);
   }
 
   setTimed(timed: boolean): void {

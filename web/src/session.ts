@@ -1,22 +1,11 @@
-import { type NumericData, type TensorType, typeByNumber } from "./element-types.ts";
+import type { NumericData } from "./element-types.ts";
 import { failure } from "./error.ts";
 import { bytesOf, isBuffer, locationOf, readExternalData } from "./files.ts";
 import type { Kernels } from "./modules.ts";
 import * as options from "./options.ts";
-import { type Declaration, type RawStep, Runtime } from "./runtime.ts";
-import { type Contents, checkContents, type Tensor } from "./tensor.ts";
-
-/** Any object with these fields is accepted as an input. */
-export type TensorLike = Pick<Tensor, "type" | "data" | "dims">;
-
-export interface ValueMetadata {
-  readonly name: string;
-  readonly isTensor: true;
-  /** Undefined where the model declares no type. */
-  readonly type: TensorType | undefined;
-  /** A dynamic dimension is its name, or "". */
-  readonly shape: readonly (number | string)[];
-}
+import { type RawStep, Runtime } from "./runtime.ts";
+import { Tensor } from "./tensor.ts";
+import { type Checked, checkFeed, contentsOf, describe, type Feed, type Value, type ValueMetadata } from "./values.ts";
 
 /** One kernel of a run. Fused nodes are listed under one of them. */
 export type Step = Omit<RawStep, "nanoseconds">;
@@ -30,22 +19,9 @@ export interface Placement extends options.Choice {
 
 const invalid = (problem: string) => failure("INVALID_INPUT", problem);
 
-const describe = ({ name, type, shape }: Declaration): ValueMetadata => ({
-  name,
-  isTensor: true,
-  type: typeByNumber.get(type)?.name,
-  shape,
-});
-
-function contentsOf(subject: string, value: unknown): Contents {
-  if (typeof value !== "object" || value === null) throw invalid(`${subject} is missing, or is not a tensor`);
-  if ((value as Tensor).location === "none") throw invalid(`${subject} is disposed`);
-  const { type, data, dims } = value as TensorLike;
-  return checkContents(subject, type, data, dims ?? "undefined");
-}
-
 /** Copies a result into the tensor that the caller supplied for it. */
-function fill(name: string, target: Tensor, result: Tensor): Tensor {
+function fill(name: string, target: Tensor, result: Value): Tensor {
+  if (!(result instanceof Tensor)) throw invalid(`output "${name}" is not a tensor, so its fetch must be null`);
   const { elementType, data, dims } = contentsOf(`output "${name}"`, target);
   if (elementType.name !== result.type || String(dims) !== String(result.dims)) {
     throw invalid(`output "${name}" is ${result.type}[${result.dims}], and its tensor is ${elementType.name}[${dims}]`);
@@ -108,18 +84,22 @@ export class InferenceSession {
   /**
    * Computes the outputs, which then belong to the caller. Each call runs to its
    * end before the next starts, so concurrent calls finish in the order they were made.
+   * Name a type for `Output` where a model gives sequences, maps or optionals.
    */
-  run(feeds: InferenceSession.FeedsType, options?: options.RunOptions): Promise<InferenceSession.ReturnType>;
-  run(
+  run<Output extends Value = Tensor>(
+    feeds: InferenceSession.FeedsType,
+    options?: options.RunOptions,
+  ): Promise<InferenceSession.ReturnType<Output>>;
+  run<Output extends Value = Tensor>(
     feeds: InferenceSession.FeedsType,
     fetches: InferenceSession.FetchesType,
     options?: options.RunOptions,
-  ): Promise<InferenceSession.ReturnType>;
+  ): Promise<InferenceSession.ReturnType<Output>>;
   async run(
     feeds: InferenceSession.FeedsType,
     fetches?: unknown,
     last?: unknown,
-  ): Promise<InferenceSession.ReturnType> {
+  ): Promise<InferenceSession.ReturnType<Value>> {
     const inputs = this.#checkFeeds(feeds);
     const targets = this.#checkFetches(fetches);
     if (((targets ? last : fetches) as options.RunOptions | undefined)?.terminate) {
@@ -130,16 +110,16 @@ export class InferenceSession {
       runtime.stage(index, this.inputNames[index] as string, contents);
     });
     const results = runtime.run((index) => targets?.has(this.outputNames[index] as string) ?? true);
-    const entries: [string, Tensor][] = [];
+    const entries: [string, Value][] = [];
     this.outputNames.forEach((name, index) => {
       const result = results[index];
       const target = targets?.get(name);
-      if (result) entries.push([name, target ? fill(name, target, result) : result]);
+      if (result !== undefined) entries.push([name, target ? fill(name, target, result) : result]);
     });
     return Object.fromEntries(entries);
   }
 
-  #checkFeeds(feeds: InferenceSession.FeedsType): Contents[] {
+  #checkFeeds(feeds: InferenceSession.FeedsType): Checked[] {
     if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || ArrayBuffer.isView(feeds.data)) {
       throw invalid("feeds must be an object that maps input names to tensors");
     }
@@ -148,7 +128,7 @@ export class InferenceSession {
         throw invalid(`the model has no input "${name}"; its inputs are ${JSON.stringify(this.inputNames)}`);
       }
     }
-    return this.inputNames.map((name) => contentsOf(`input "${name}"`, feeds[name]));
+    return this.inputMetadata.map((input) => checkFeed(`input "${input.name}"`, input, feeds[input.name]));
   }
 
   /** Returns undefined for all outputs. As in onnxruntime-web, an object that names no output is the run options. */
@@ -193,8 +173,8 @@ export class InferenceSession {
 export declare namespace InferenceSession {
   type SessionOptions = options.SessionOptions;
   type RunOptions = options.RunOptions;
-  type FeedsType = Readonly<Record<string, TensorLike>>;
+  type FeedsType = Readonly<Record<string, Feed>>;
   type FetchesType = readonly string[] | Readonly<Record<string, Tensor | null>>;
-  type ReturnType = Record<string, Tensor>;
+  type ReturnType<Output extends Value = Tensor> = Record<string, Output>;
   type OnnxValueMapType = ReturnType;
 }

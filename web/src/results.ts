@@ -1,0 +1,74 @@
+import { type ElementType, type NumericData, typeByNumber } from "./element-types.ts";
+import { failure } from "./error.ts";
+import { Tensor } from "./tensor.ts";
+import { containerTypes, type Scalar, type Value } from "./values.ts";
+
+/** Copies a run's outputs from Go's memory. `results` in wasm/runtime documents the list that starts at `at`. */
+export class ResultReader {
+  private textsRead = 0;
+  private keys: ArrayLike<Scalar> = [];
+  /** Whether the output in hand is copied, or only passed over. */
+  private wanted = true;
+
+  constructor(
+    private readonly heap: Uint8Array<ArrayBuffer>,
+    private readonly numbers: Float64Array,
+    private at: number,
+    private readonly texts: string[][],
+  ) {}
+
+  outputs(wanted: (index: number) => boolean): (Value | undefined)[] {
+    const outputs: (Value | undefined)[] = [];
+    for (let index = 0, count = this.next(); index < count; index++) {
+      this.wanted = wanted(index);
+      const value = this.value();
+      if (this.wanted) outputs[index] = value;
+    }
+    return outputs;
+  }
+
+  private next(): number {
+    return this.numbers[this.at++] as number;
+  }
+
+  private value(): Value {
+    const number = this.next();
+    if (number > 0) return this.tensor(number);
+    const count = this.next();
+    if (number === containerTypes.optional) return null;
+    if (number === containerTypes.sequence) return Array.from({ length: count }, () => this.value());
+    if (count === 2) this.keys = this.column();
+    const values = this.column();
+    const map = new Map<Scalar, Scalar>();
+    for (let i = 0; this.wanted && i < values.length; i++) map.set(this.keys[i] as Scalar, values[i] as Scalar);
+    return map;
+  }
+
+  /** Gives a view of a map's keys or values. */
+  private column(): ArrayLike<Scalar> {
+    const { array } = elementType(this.next());
+    const address = this.next();
+    this.at += 2;
+    const length = this.next();
+    if (!array) return this.texts[this.textsRead++] as string[];
+    return length > 0 ? new array(this.heap.buffer, address, length) : [];
+  }
+
+  private tensor(number: number): Tensor | null {
+    const address = this.next();
+    const size = this.next();
+    const dims: number[] = [];
+    for (let rank = this.next(); rank > 0; rank--) dims.push(this.next());
+    const strings = typeByNumber.get(number)?.name === "string" ? this.texts[this.textsRead++] : undefined;
+    if (!this.wanted) return null;
+    const { name, array } = elementType(number);
+    const data = array ? new array(this.heap.slice(address, address + size).buffer) : strings;
+    return new Tensor(name, data as NumericData, dims);
+  }
+}
+
+function elementType(number: number): ElementType {
+  const type = typeByNumber.get(number);
+  if (!type) throw failure("UNSUPPORTED", `an output has the ONNX type ${number}, which JavaScript lacks`);
+  return type;
+}

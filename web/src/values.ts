@@ -1,0 +1,91 @@
+// What a model takes and gives: tensors, and sequences, maps and optionals of them.
+import { type TensorType, typeByNumber } from "./element-types.ts";
+import { failure } from "./error.ts";
+import { type Contents, checkContents, type Tensor } from "./tensor.ts";
+
+/** Any object with these fields is accepted as a tensor. */
+export type TensorLike = Pick<Tensor, "type" | "data" | "dims">;
+
+/** A key or a value of a map. As in tensors, an int64 is a bigint, and an input may give a number for it. */
+export type Scalar = number | bigint | string;
+
+/** An output. A sequence is an array, and an optional is its content or null. */
+export type Value = Tensor | Value[] | Map<Scalar, Scalar> | null;
+
+/** An input. */
+export type Feed = TensorLike | readonly Feed[] | ReadonlyMap<Scalar, Scalar> | null | undefined;
+
+interface TensorMetadata {
+  readonly name: string;
+  readonly isTensor: true;
+  /** Undefined where the model declares no type. */
+  readonly type: TensorType | undefined;
+  /** A dynamic dimension is its name, or "". */
+  readonly shape: readonly (number | string)[];
+}
+
+interface ContainerMetadata {
+  readonly name: string;
+  readonly isTensor: false;
+  readonly kind: keyof typeof containerTypes;
+  /** The type of a map's keys. */
+  readonly key?: TensorType;
+  /** A sequence's members, a map's values or an optional's content. */
+  readonly item: ValueMetadata;
+  readonly type?: undefined;
+  readonly shape?: undefined;
+}
+
+export type ValueMetadata = TensorMetadata | ContainerMetadata;
+
+/** The numbers that core/tensor gives to containers. */
+export const containerTypes = { sequence: -1, map: -2, optional: -3 } as const;
+
+/** An input or an output, as wasm/runtime describes it. */
+export type Declaration = { name: string; type: number } & (
+  | { shape: (number | string)[] }
+  | { key: number; item: Declaration }
+);
+
+export function describe(declared: Declaration): ValueMetadata {
+  const { name, type } = declared;
+  if ("shape" in declared) return { name, isTensor: true, type: typeByNumber.get(type)?.name, shape: declared.shape };
+  const common = { name, isTensor: false, item: describe(declared.item) } as const;
+  if (type === containerTypes.map) return { ...common, kind: "map", key: typeByNumber.get(declared.key)?.name };
+  return { ...common, kind: type === containerTypes.sequence ? "sequence" : "optional" };
+}
+
+/** An input in the form that is staged. A map's items are its keys and its values. */
+export type Checked = Contents | { container: number; items: Checked[] };
+
+const invalid = (subject: string, problem: string) => failure("INVALID_INPUT", `${subject} ${problem}`);
+
+export function contentsOf(subject: string, value: unknown): Contents {
+  if (typeof value !== "object" || value === null || !("type" in value)) {
+    throw invalid(subject, "is missing, or is not a tensor");
+  }
+  if ((value as Tensor).location === "none") throw invalid(subject, "is disposed");
+  const { type, data, dims } = value as TensorLike;
+  return checkContents(subject, type, data, dims ?? "undefined");
+}
+
+/** Checks the form of an input. The runtime checks its types and shapes. */
+export function checkFeed(subject: string, declared: ValueMetadata, feed: unknown): Checked {
+  if (declared.isTensor) return contentsOf(subject, feed);
+  const { kind, key, item } = declared;
+  const container = containerTypes[kind];
+  if (kind === "optional") return feed == null ? { container, items: [] } : checkFeed(subject, item, feed);
+  if (kind === "sequence") {
+    if (!Array.isArray(feed)) throw invalid(subject, "is missing, or is not an array");
+    return { container, items: Array.from(feed, (member, i) => checkFeed(`member ${i} of ${subject}`, item, member)) };
+  }
+  // Unlike `instanceof`, this also holds for a Map from another realm.
+  const map = feed as Map<unknown, unknown> | undefined;
+  if (map?.[Symbol.toStringTag] !== "Map") throw invalid(subject, "is missing, or is not a Map");
+  const column = (part: string, type: unknown, entries: Iterable<unknown>) =>
+    checkContents(`the list of ${part} of ${subject}`, type, [...entries], undefined);
+  return {
+    container,
+    items: [column("keys", key, map.keys()), column("values", item.type, map.values())],
+  };
+}
