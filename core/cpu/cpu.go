@@ -50,6 +50,8 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		return p.topKernel(step, op)
 	case ir.Resample:
 		return resampleKernel(step, op)
+	case ir.Attention:
+		return attentionKernel(step, op, &p.scratch)
 	case ir.Literal:
 		return literalKernel(step, op)
 	case ir.Host:
@@ -89,7 +91,11 @@ func arithmetic[T number](step *provider.Step, scratch *provider.Scratch) provid
 	case ir.Softmax:
 		return rowKernel(step, softmax[T])
 	case ir.Normalize:
-		return rowKernel(step, func(out, in []T) { normalize(out, in, op) })
+		var affine ir.Epilogue
+		if op.Affine {
+			affine.Stages = ir.Affine
+		}
+		return withEpilogue(step, affine, rowKernel(step, func(out, in []T) { normalize(out, in, op) }))
 	}
 	panic(fault.New(fault.Internal, "no portable kernel runs %T", step.Op))
 }

@@ -74,11 +74,12 @@ func withEpilogue(step *provider.Step, e ir.Epilogue, product provider.Kernel) p
 	}
 	result, columns := step.Out[0].Buffer(), step.Out[0].Shape[len(step.Out[0].Shape)-1]
 	scales, biases, residuals := &provider.Buffer{}, &provider.Buffer{}, &provider.Buffer{}
-	if e.Stages&ir.Affine != 0 {
-		scales, biases = step.In[2].Buffer(), step.In[3].Buffer()
-	}
+	last := len(step.In) - 1
 	if e.Stages&ir.Residual != 0 {
-		residuals = step.In[len(step.In)-1].Buffer()
+		residuals, last = step.In[last].Buffer(), last-1
+	}
+	if e.Stages&ir.Affine != 0 {
+		scales, biases = step.In[last-1].Buffer(), step.In[last].Buffer()
 	}
 	return func() {
 		product()

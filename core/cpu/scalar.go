@@ -18,8 +18,10 @@ var floatFunctions = [expr.OpCount]func(float64) float64{
 	expr.Neg: func(x float64) float64 { return -x },
 	expr.Abs: math.Abs, expr.Sqrt: math.Sqrt, expr.Floor: math.Floor, expr.Ceil: math.Ceil, expr.Round: math.RoundToEven,
 	expr.Exp: math.Exp, expr.Log: math.Log, expr.Tanh: math.Tanh, expr.Erf: math.Erf,
-	expr.Sigmoid: func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
-	expr.Sin:     math.Sin, expr.Cos: math.Cos, expr.Tan: math.Tan, expr.Asin: math.Asin, expr.Acos: math.Acos, expr.Atan: math.Atan,
+	expr.Sigmoid:  func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
+	expr.Gelu:     func(x float64) float64 { return max(x, -math.MaxFloat64) * (math.Erfc(-x/math.Sqrt2) / 2) },
+	expr.GeluTanh: func(x float64) float64 { return x / (1 + math.Exp(-2*expr.GeluSlope*(x+expr.GeluBend*x*x*x))) },
+	expr.Sin:      math.Sin, expr.Cos: math.Cos, expr.Tan: math.Tan, expr.Asin: math.Asin, expr.Acos: math.Acos, expr.Atan: math.Atan,
 	expr.Sinh: math.Sinh, expr.Cosh: math.Cosh, expr.Asinh: math.Asinh, expr.Acosh: math.Acosh, expr.Atanh: math.Atanh,
 }
 

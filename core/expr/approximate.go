@@ -12,7 +12,7 @@ func (op Op) Defined() bool { return op > Cast && (op < Sin || op > Atanh) && op
 // Definition gives op on float32 inputs in terms of basic arithmetic, for providers
 // that have no maths library. A basic operation is its own definition. The
 // approximations are within 4e-7 of the true value, relatively, and results below
-// 2e-38 may be flushed to zero.
+// 2e-38 may be flushed to zero. For the GELUs, that error is relative to the input.
 func Definition(op Op) Program {
 	f := &formula{}
 	args := make([]int, op.Arity())
@@ -30,6 +30,10 @@ func Definition(op Op) Program {
 		f.tanh(args[0])
 	case Erf:
 		f.erf(args[0])
+	case Gelu:
+		f.gelu(args[0])
+	case GeluTanh:
+		f.geluTanh(args[0])
 	default:
 		f.do(op, args...)
 	}
@@ -101,4 +105,18 @@ func (f *formula) erf(x int) int {
 	near := f.do(Mul, x, f.polynomial(f.do(Mul, x, x),
 		1.12837917, -0.376126271, 0.112836002, -0.0268544446, 0.00518953534, -0.000802084128, 7.88911953e-05))
 	return f.ifBelow(size, 1, near, f.ifBelow(x, 0, f.do(Neg, far), far))
+}
+
+// gelu is max(x, 0) - |x| * Φ(-|x|), with a polynomial for the logarithm of Φ. Beyond 6, the second term is below 1e-8.
+func (f *formula) gelu(x int) int {
+	size := f.do(Clamp, f.do(Abs, x), f.of(0), f.of(6))
+	tail := f.exp(f.polynomial(size,
+		-math.Ln2, -0.797891939, -0.318228455, -0.0366271679, 0.00526327824, -0.000382671308, -1.01909837e-05, 2.82419559e-06))
+	return f.do(Sub, f.do(Clamp, x, f.of(0), f.of(math.Inf(1))), f.do(Mul, size, tail))
+}
+
+// geluTanh uses that (1 + tanh(u)) / 2 is 1 / (1 + e^-2u).
+func (f *formula) geluTanh(x int) int {
+	exponent := f.do(Mul, x, f.polynomial(f.do(Mul, x, x), -2*GeluSlope, -2*GeluSlope*GeluBend))
+	return f.do(Div, x, f.do(Add, f.exp(exponent), f.of(1)))
 }

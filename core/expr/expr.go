@@ -25,6 +25,8 @@ const (
 	Sigmoid
 	Tanh
 	Erf
+	Gelu     // x * (1 + erf(x/√2)) / 2
+	GeluTanh // x * (1 + tanh(GeluSlope * (x + GeluBend*x³))) / 2
 	Sin
 	Cos
 	Tan
@@ -60,6 +62,12 @@ const (
 
 	// OpCount is the number of operations.
 	OpCount
+)
+
+// The constants of GeluTanh.
+const (
+	GeluSlope = 0.7978845608028654 // √(2/π)
+	GeluBend  = 0.044715
 )
 
 // Arity is the number of operands.

@@ -54,7 +54,7 @@ func (n *Node) fixed() bool {
 		return op.Extents.Fixed() && op.Strides.Fixed() && op.Steps.Fixed()
 	case Host:
 		return !op.Varies
-	case Literal, Recur:
+	case Attention, Literal, Recur:
 		return false
 	}
 	return true

@@ -125,9 +125,10 @@ const (
 type Softmax struct{}
 
 // Normalize divides the last axis by sqrt(mean square + Epsilon). With Center, it first subtracts the mean.
+// With Affine, which is only for float32, each result t becomes t*scale[column] + bias[column]. Those are the second and third inputs.
 type Normalize struct {
-	Center  bool
-	Epsilon float64
+	Center, Affine bool
+	Epsilon        float64
 }
 
 // Resample makes each position on an axis a weighted sum of input positions.

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"math"
-
 	"ortolan/core/expr"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -96,11 +94,8 @@ func softplus(x *ir.Value) *ir.Value {
 }
 
 func gelu(c *Call) *ir.Value {
-	x := c.In[0]
 	if c.choice("approximate", "none", "tanh") == "tanh" {
-		// (1 + tanh(u)) / 2 is sigmoid(2u).
-		scale := 2 * math.Sqrt(2/math.Pi)
-		return x.Mul(x.Mul(x.Mul(x).Times(0.044715 * scale).Plus(scale)).Apply(expr.Sigmoid))
+		return c.In[0].Apply(expr.GeluTanh)
 	}
-	return x.Mul(x.Times(1 / math.Sqrt2).Apply(expr.Erf).Times(0.5).Plus(0.5))
+	return c.In[0].Apply(expr.Gelu)
 }

@@ -12,13 +12,14 @@ import (
 // maxColumns bounds the scales and biases that are worked out before the planner has checked any size.
 const maxColumns = 1 << 22
 
-// fuseEpilogues moves the bias, batch normalisation, residual and activation that follow a Conv or MatMul into it.
+// fuseEpilogues moves the bias, batch normalisation, residual and activation that follow a Conv or MatMul into it,
+// and the scale and bias that follow a Normalize.
 func fuseEpilogues(b *ir.Builder, g *ir.Graph) *ir.Graph {
 	r, users := newRewrite(b), g.Users()
 	claimed := map[*ir.Node]*chain{}
 	for _, node := range g.Nodes {
 		switch node.Op.(type) {
-		case ir.Conv, ir.MatMul:
+		case ir.Normalize, ir.Conv, ir.MatMul:
 			if node.Out[0].Type == tensor.Float32 {
 				c := &chain{users: users, claimed: claimed, nodes: []*ir.Node{node}}
 				c.grow()
@@ -30,7 +31,7 @@ func fuseEpilogues(b *ir.Builder, g *ir.Graph) *ir.Graph {
 		// The fused node takes the place of the chain's last, by which time any residual exists.
 		switch c := claimed[node]; {
 		case c == nil:
-			r.replace(node, node.Op, node.In)
+			r.keep(node)
 		case c.end() == node.Out[0]:
 			c.emit(r)
 		}
@@ -86,10 +87,18 @@ func (c *chain) next() step {
 }
 
 func (c *chain) grow() {
-	if extent := c.end().Shape[c.end().Rank()-1]; extent.Fixed() && extent.Now() <= maxColumns {
+	// A constant for each column fixes their number in the result that it gives.
+	shape := c.end().Shape
+	if s := c.next(); s.Node != nil {
+		shape = s.Out[0].Shape
+	}
+	if extent := shape[len(shape)-1]; extent.Fixed() && extent.Now() <= maxColumns {
 		if c.columns = c.takeAffine(c.next(), extent.Now()); len(c.nodes) > 1 {
 			c.Stages |= ir.Affine
 		}
+	}
+	if _, normalizes := c.nodes[0].Op.(ir.Normalize); normalizes {
+		return
 	}
 	if s := c.next(); s.op == expr.Add && s.other.Shape.Equal(c.end().Shape) {
 		c.Stages, c.residual, c.nodes = c.Stages|ir.Residual, s.other, append(c.nodes, s.Node)
@@ -198,6 +207,9 @@ func (c *chain) emit(r rewrite) {
 		in = append(in, c.residual)
 	}
 	switch op := product.Op.(type) {
+	case ir.Normalize:
+		op.Affine = c.Stages != 0
+		r.replace(product, op, in)
 	case ir.Conv:
 		op.Epilogue = c.Epilogue
 		r.replace(product, op, in)

@@ -25,24 +25,17 @@ func fuse(b *ir.Builder, g *ir.Graph) *ir.Graph {
 				r.replace(node, ir.Map{Program: f.program.Contract()}, f.inputs)
 			}
 		case ir.View:
-			in := r.current(node.In[0])[0]
-			if inner, ok := viewOf(in); ok && len(users[node.In[0]]) == 1 {
+			in := r.now(node.In[0])
+			if inner, ok := primitive[ir.View](in); ok && len(users[node.In[0]]) == 1 {
 				r.replace(node, composeViews(inner, op, node.Out[0].Shape), in.Node.In)
 			} else {
-				r.replace(node, op, node.In)
+				r.keep(node)
 			}
 		default:
-			r.replace(node, op, node.In)
+			r.keep(node)
 		}
 	}
 	return r.finish(g)
-}
-
-func viewOf(value *ir.Value) (view ir.View, ok bool) {
-	if value.Node != nil {
-		view, ok = value.Node.Op.(ir.View)
-	}
-	return view, ok
 }
 
 func composeViews(inner, outer ir.View, shape dim.Shape) ir.View {

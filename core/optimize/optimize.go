@@ -5,7 +5,7 @@ import "ortolan/core/ir"
 
 // Graph runs every pass. g's values must belong to b.
 func Graph(b *ir.Builder, g *ir.Graph) *ir.Graph {
-	return fuse(b, fuseEpilogues(b, chooseLayout(b, g)))
+	return fuse(b, fuseEpilogues(b, readInPlace(b, chooseLayout(b, recognize(b, g)))))
 }
 
 // rewrite builds a new graph from an old one. A value without a replacement stands for itself.
@@ -16,12 +16,17 @@ type rewrite struct {
 
 func newRewrite(b *ir.Builder) rewrite { return rewrite{b, map[*ir.Value]*ir.Value{}} }
 
+func (r rewrite) now(old *ir.Value) *ir.Value {
+	if value := r.replaced[old]; value != nil {
+		return value
+	}
+	return old
+}
+
 func (r rewrite) current(old ...*ir.Value) []*ir.Value {
 	values := make([]*ir.Value, len(old))
 	for i, value := range old {
-		if values[i] = r.replaced[value]; values[i] == nil {
-			values[i] = value
-		}
+		values[i] = r.now(value)
 	}
 	return values
 }
@@ -33,6 +38,8 @@ func (r rewrite) replace(old *ir.Node, op ir.Op, in []*ir.Value) {
 		r.replaced[old.Out[i]] = value
 	}
 }
+
+func (r rewrite) keep(old *ir.Node) { r.replace(old, old.Op, old.In) }
 
 func (r rewrite) finish(old *ir.Graph) *ir.Graph {
 	return ir.Collect(old.Inputs, r.current(old.Outputs...))

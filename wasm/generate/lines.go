@@ -19,6 +19,8 @@ var (
 	sum      = monoid{"sum", emit.Add, 0}
 	greatest = monoid{"max", emit.Max, math.Inf(-1)}
 	least    = monoid{"min", emit.Min, math.Inf(1)}
+	// quickGreatest skips NaN, which reaches every result of a softmax through the sum instead.
+	quickGreatest = monoid{combine: emit.PseudoMax, identity: math.Inf(-1)}
 )
 
 type lineArgs = kernel.Lines[argument]
@@ -61,8 +63,8 @@ func (f function) foldRow(m monoid, args *lineArgs, in emit.Int) emit.Vec {
 	return f.fold(m, args.Columns.Int, 4, func(s stretch, i int) emit.Vec { return s.load(in, i) })
 }
 
-func (f function) mapRow(args *lineArgs, out, in emit.Int, apply func(emit.Vec) emit.Vec) {
-	f.sweep(args.Columns.Int, 4, func(s stretch) {
+func (f function) mapRow(columns, out, in emit.Int, apply func(emit.Vec) emit.Vec) {
+	f.sweep(columns, 4, func(s stretch) {
 		for i := range s.vectors {
 			s.store(out, i, apply(s.load(in, i)))
 		}
@@ -114,15 +116,18 @@ func (g *generator) rowKernel(id kernel.ID, name string, row func(f function, ar
 }
 
 func (f function) softmax(args *lineArgs, out, in emit.Int) {
-	// The quick maximum skips NaN, which reaches every result through the sum instead.
-	peak := f.foldRow(monoid{combine: emit.PseudoMax, identity: greatest.identity}, args, in)
-	total := f.fold(sum, args.Columns.Int, 2, func(s stretch, i int) emit.Vec {
+	f.softmaxBelow(f.foldRow(quickGreatest, args, in), emit.Zero, args.Columns.Int, out, in)
+}
+
+// softmaxBelow takes the row's greatest value, and divides by no less than leastTotal.
+func (f function) softmaxBelow(peak, leastTotal emit.Vec, columns, out, in emit.Int) {
+	total := f.fold(sum, columns, 2, func(s stretch, i int) emit.Vec {
 		exponential := f.render(expr.Exp, s.load(in, i).Do(emit.Sub, peak))
 		s.store(out, i, exponential)
 		return exponential
 	})
-	scale := f.Vec(f.Float(1).Do(emit.Div, total))
-	f.mapRow(args, out, out, func(x emit.Vec) emit.Vec { return x.Do(emit.Mul, scale.Vec) })
+	scale := f.Vec(f.Float(1).Do(emit.Div, total.Do(emit.PseudoMax, leastTotal)))
+	f.mapRow(columns, out, out, func(x emit.Vec) emit.Vec { return x.Do(emit.Mul, scale.Vec) })
 }
 
 func (f function) normalize(args *lineArgs, out, in emit.Int) {
@@ -138,5 +143,13 @@ func (f function) normalize(args *lineArgs, out, in emit.Int) {
 		return deviation.Do(emit.Mul, deviation.Vec)
 	})
 	scale := f.Vec(f.Float(1).Do(emit.Div, scaled(sum, args, squares).Do(emit.Add, args.Epsilon.float()).Do(emit.Sqrt)))
-	f.mapRow(args, out, in, func(x emit.Vec) emit.Vec { return x.Do(emit.Sub, mean.Vec).Do(emit.Mul, scale.Vec) })
+	standard := func(x emit.Vec) emit.Vec { return x.Do(emit.Sub, mean.Vec).Do(emit.Mul, scale.Vec) }
+	f.IfElse(args.Affine.Int, func() {
+		gains, biases := f.Int(args.Gains.Int), f.Int(args.Biases.Int)
+		f.sweep(args.Columns.Int, 4, func(s stretch) {
+			for i := range s.vectors {
+				s.store(out, i, f.mulAdd(standard(s.load(in, i)), s.load(gains.Int, i), s.load(biases.Int, i)))
+			}
+		})
+	}, func() { f.mapRow(args.Columns.Int, out, in, standard) })
 }

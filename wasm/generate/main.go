@@ -40,6 +40,7 @@ func generate(relaxed bool) []byte {
 	g.pools()
 	g.resample()
 	g.lines()
+	g.attention()
 	g.elementwise()
 	return g.Encode()
 }

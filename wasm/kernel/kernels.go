@@ -24,6 +24,9 @@ const (
 	Resample
 	Softmax
 	Normalize
+	Weigh
+	DotRows
+	CombineRows
 	SumRows
 	MaxRows
 	MinRows
@@ -121,9 +124,10 @@ type Filter[T any] struct{ Out, In, Count, Length, Table, TapCount T }
 // Lines is for the kernels that work along Rows rows of Columns floats, which are InStep apart.
 //
 //   - Softmax and Normalize write rows that are as far apart. Center is 1 or 0, and Scale is 1/Columns.
+//     Where Affine is 1, Normalize multiplies each column by its float in Gains, and adds that in Biases.
 //   - SumRows, MaxRows and MinRows write a float for each row. A sum is multiplied by Scale.
 //   - SumColumns, MaxColumns and MinColumns combine such a float for each column with that in Out.
-type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center T }
+type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center, Affine, Gains, Biases T }
 
 // OperationID gives the kernel for an operation that has an expr.Definition. Its bools are lanes of all ones or all zeros.
 func OperationID(op expr.Op) ID { return firstOperation + ID(op) }

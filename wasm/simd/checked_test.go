@@ -11,6 +11,7 @@ import (
 
 	"ortolan/core"
 	"ortolan/core/cpu"
+	"ortolan/core/expr"
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -80,6 +81,9 @@ func (c *checked) allowance(step *provider.Step, want core.Tensor) float64 {
 	case ir.View, ir.Pad, ir.Concat:
 		return 0
 	case ir.Map:
+		if last := op.Program[len(op.Program)-1].Op; last == expr.Gelu || last == expr.GeluTanh {
+			return 4e-7
+		}
 		if len(op.Program) <= 3 {
 			return 2e-38
 		}

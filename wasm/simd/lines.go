@@ -30,9 +30,11 @@ func (r *recorder) softmax(step *provider.Step) bool {
 
 func (r *recorder) normalize(step *provider.Step, op ir.Normalize) bool {
 	length := lastExtent(step)
-	return r.rows(step, kernel.Normalize, length, 4*length, kernel.Lines[word]{
-		Scale: float(1 / float32(length)), Epsilon: float(float32(op.Epsilon)), Center: flag(op.Center),
-	})
+	args := kernel.Lines[word]{Scale: float(1 / float32(length)), Epsilon: float(float32(op.Epsilon)), Center: flag(op.Center)}
+	if op.Affine {
+		args.Affine, args.Gains, args.Biases = flag(true), r.operand(step.In[1]), r.operand(step.In[2])
+	}
+	return r.rows(step, kernel.Normalize, length, 4*length, args)
 }
 
 func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {

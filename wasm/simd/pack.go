@@ -21,6 +21,8 @@ const collectAfter = 6 << 20
 type packing struct {
 	groups, columns, channels, taps, width int
 	columnMajor                            bool
+	// gap is the number of floats to skip after each column or, without columnMajor, each channel.
+	gap int
 }
 
 func matrixPacking(k, n int, transposed bool) packing {
@@ -33,7 +35,7 @@ func (p packing) groupSize() int { return (p.columns + p.width - 1) / p.width * 
 
 func (p packing) columnStride() int {
 	if p.columnMajor {
-		return p.channels * p.taps
+		return p.channels*p.taps + p.gap
 	}
 	return 1
 }
@@ -42,7 +44,7 @@ func (p packing) columnStride() int {
 func (r *recorder) rearrange(p packing, packed, plain word, count int, undo bool) {
 	column, channel := p.columnStride(), p.taps
 	if !p.columnMajor {
-		channel = p.columns
+		channel = p.columns + p.gap
 	}
 	part := func(first, panels, width int) {
 		to, from := packed.plus(4*first/p.width*p.panelSize()), plain.plus(4*first*column)

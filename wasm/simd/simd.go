@@ -61,6 +61,8 @@ func (r *recorder) record(step *provider.Step) bool {
 		return r.reduce(step, op)
 	case ir.Resample:
 		return r.resample(step, op)
+	case ir.Attention:
+		return r.attention(step, op)
 	case ir.Softmax:
 		return r.softmax(step)
 	case ir.Normalize:

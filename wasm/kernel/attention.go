@@ -1,0 +1,15 @@
+package kernel
+
+// Scores is for Weigh, which turns Rows rows of Columns scores into attention weights, in place. It multiplies
+// them by Scale, adds the mask where Masked is 1, and takes their softmax. The first row sees only its first
+// Reach columns, and each later row one more. The other columns become 0, as does a row that is all -Inf.
+type Scores[T any] struct {
+	At, Step, Rows, Columns, Reach T
+	Scale, Masked, Mask, MaskStep  T
+}
+
+// VectorProduct multiplies a vector and a matrix that is not packed. That has Rows rows of Columns floats, which are Step apart.
+//
+//   - DotRows writes the vector's dot product with each row.
+//   - CombineRows writes the sum of the rows, each times its float in the vector.
+type VectorProduct[T any] struct{ Out, Vector, Matrix, Step, Rows, Columns T }
