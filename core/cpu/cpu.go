@@ -48,6 +48,12 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		}
 	case ir.Top:
 		return p.topKernel(step, op)
+	case ir.IntegerMatMul:
+		return integerMatMulKernel(step, op, &p.scratch)
+	case ir.IntegerConv:
+		return integerConvKernel(step, op, &p.scratch)
+	case ir.BlockMatMul:
+		return blockMatMulKernel(step, op, &p.scratch)
 	case ir.Resample:
 		return resampleKernel(step, op)
 	case ir.Attention:

@@ -19,6 +19,8 @@ type Storage struct {
 	serial int64
 	data   []byte
 	held   bool
+	// narrow marks quantised weights, which no elementwise node is folded over.
+	narrow bool
 	unpack func() []byte
 	packed map[any][]byte
 }

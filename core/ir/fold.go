@@ -54,7 +54,7 @@ func (n *Node) fixed() bool {
 		return op.Extents.Fixed() && op.Strides.Fixed() && op.Steps.Fixed()
 	case Host:
 		return !op.Varies
-	case Attention, Literal, Recur:
+	case Attention, Dequantize, Literal, Recur:
 		return false
 	}
 	return true
@@ -104,9 +104,11 @@ func (f *Folder) affordable(node *Node) bool {
 	}
 	terms := 0
 	switch node.Op.(type) {
-	case MatMul:
+	case Map:
+		return !slices.ContainsFunc(node.In, func(v *Value) bool { return v.Constant.narrow })
+	case MatMul, IntegerMatMul, BlockMatMul:
 		terms = node.In[0].Shape[node.In[0].Rank()-1].Now()
-	case Conv:
+	case Conv, IntegerConv:
 		terms = tensor.Count(node.In[1].Shape[1:].Now())
 	case Pool:
 		terms = tensor.Count(node.In[0].Shape.Now())

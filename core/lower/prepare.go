@@ -19,6 +19,7 @@ func (l *Lowerer) prepare(g *graph.Graph) {
 		}
 	}
 	g.Nodes = slices.DeleteFunc(g.Nodes, func(node *graph.Node) bool { return node == nil })
+	postponeUnfolded(g)
 	own := map[*graph.Value]bool{}
 	use := func(value *graph.Value, position int) {
 		if own[value] {
@@ -38,8 +39,40 @@ func (l *Lowerer) prepare(g *graph.Graph) {
 	}
 }
 
+func readsOnlyConstants(node *graph.Node) bool {
+	return node.Subgraphs == nil && !slices.ContainsFunc(node.In, func(v *graph.Value) bool { return v != nil && v.Constant == nil })
+}
+
+// postponeUnfolded moves the nodes that read only constants, such as those that dequantise weights,
+// to just before their first reader. Then no segment ends between the two, and the optimiser sees both.
+func postponeUnfolded(g *graph.Graph) {
+	ordered, waiting := make([]*graph.Node, 0, len(g.Nodes)), map[*graph.Value]*graph.Node{}
+	release := func(value *graph.Value) {
+		if node := waiting[value]; node != nil {
+			ordered = append(ordered, node)
+			delete(waiting, value)
+		}
+	}
+	for _, node := range g.Nodes {
+		if len(node.In) > 0 && len(node.Out) == 1 && node.Out[0] != nil && readsOnlyConstants(node) {
+			waiting[node.Out[0]] = node
+			continue
+		}
+		for value := range node.Reads {
+			release(value)
+		}
+		ordered = append(ordered, node)
+	}
+	for _, node := range g.Nodes {
+		for _, value := range node.Out {
+			release(value)
+		}
+	}
+	g.Nodes = ordered
+}
+
 func (l *Lowerer) fold(node *graph.Node) bool {
-	if node.Subgraphs != nil || slices.ContainsFunc(node.In, func(v *graph.Value) bool { return v != nil && v.Constant == nil }) {
+	if !readsOnlyConstants(node) {
 		return false
 	}
 	// A node that fails stays. It may lie in a branch that is never taken, and otherwise fails again when it is reached.

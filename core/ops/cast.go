@@ -34,14 +34,21 @@ func targetType(c *Call) tensor.Type {
 }
 
 func cast(c *Call, to tensor.Type) *ir.Value {
-	x := c.In[0]
+	if c.In[0].Type == to {
+		return c.In[0]
+	}
+	x := fromExponents(c.In[0])
 	switch castable := tensor.Numbers | tensor.Bools; {
+	case to == tensor.Float8E8M0 && x.Type == tensor.String:
+		return toExponents(c, parse(c.Strings, x, to))
+	case to == tensor.Float8E8M0:
+		return toExponents(c, x)
 	case x.Type == tensor.String && to.Is(castable):
 		x = parse(c.Strings, x, to)
 	case to == tensor.String && x.Type.Is(castable):
 		return format(c, x)
 	}
-	if to.Is(tensor.Floats) && to.Bits() == 8 && x.Type != to && c.int("saturate", 1) != 0 {
+	if to.Is(tensor.Floats) && to.Bits() == 8 && c.int("saturate", 1) != 0 {
 		x = x.Cast(tensor.Float64).AtLeast(-to.Largest()).AtMost(to.Largest())
 	}
 	return x.Cast(to)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"ortolan/core/dim"
-	"ortolan/core/expr"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -18,10 +17,6 @@ func init() {
 		return addBias(convNode(c, c.In[0], c.In[1]), c.optional(2))
 	})
 	define("ConvTranspose", spec{inputs: 2, optional: 1, attributes: convAttributes + "output_padding output_shape", types: tensor.Floats, widen: true}, convTranspose)
-	define("ConvInteger", spec{since: 10, inputs: 2, optional: 2, attributes: convAttributes, types: tensor.Integers}, func(c *Call) *ir.Value {
-		return integerConv(c, c.In[0], c.optional(2), c.In[1], c.optional(3))
-	})
-	define("QLinearConv", spec{since: 10, inputs: 8, optional: 1, attributes: convAttributes, types: tensor.Integers}, quantizedConv)
 	defineMany("CausalConvWithState", spec{since: 27, inputs: 2, optional: 2, outputs: 2, attributes: "activation dilation", types: tensor.Floats, widen: true}, causalConv)
 }
 
@@ -106,37 +101,6 @@ func splitPhases(weights *ir.Value, at int, axis window.Axis) *ir.Value {
 	taps := dim.Of((axis.Kernel-1)*axis.Dilation + 1).CeilDiv(stride)
 	dilated := padAxis(weights.Unsqueeze(at+1), at+1, none, dim.Of(axis.Dilation-1)).Flatten(at, at+2)
 	return padAxis(dilated, at, none, taps.Mul(stride).Sub(dilated.Shape[at])).Unflatten(at, taps, stride).Flip(at)
-}
-
-// perFilter shapes a quantisation parameter, which is a scalar or has a value for each position of an axis.
-func perFilter(name string, parameter, x *ir.Value, axis int) *ir.Value {
-	if parameter.Shape.Count().Is(1) {
-		return parameter.Reshape(nil)
-	}
-	return requireShape(name, parameter, x.Shape[axis]).Reshape(dim.Ones(x.Rank()).With(axis, x.Shape[axis]))
-}
-
-func integerConv(c *Call, x, xZero, weights, weightsZero *ir.Value) *ir.Value {
-	weights.Require(tensor.Integers)
-	s := filterSpec(c, x, weights)
-	x, weights = x.Cast(tensor.Int32), weights.Cast(tensor.Int32)
-	if xZero != nil {
-		x = x.Sub(scalar("x_zero_point", xZero).Cast(tensor.Int32))
-	}
-	if weightsZero != nil {
-		weights = weights.Sub(perFilter("w_zero_point", weightsZero, weights, 0).Cast(tensor.Int32))
-	}
-	return convolve(x, weights, s, c.positive("group", 1))
-}
-
-func quantizedConv(c *Call) *ir.Value {
-	sums := addBias(integerConv(c, c.In[0], c.In[2], c.In[3], c.In[5]), c.optional(8))
-	scale := scalar("x_scale", c.In[1]).Mul(perFilter("w_scale", c.In[4], sums, 1)).Div(scalar("y_scale", c.In[6]))
-	zero := scalar("y_zero_point", c.In[7])
-	zero.Require(tensor.Integers)
-	least, greatest := zero.Type.Range()
-	y := sums.Cast(scale.Type).Mul(scale).Apply(expr.Round).Add(zero.Cast(scale.Type))
-	return y.AtLeast(float64(least)).AtMost(float64(greatest)).Cast(zero.Type)
 }
 
 func causalConv(c *Call) []*ir.Value {

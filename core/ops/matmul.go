@@ -10,21 +10,25 @@ import (
 
 func init() {
 	define("MatMul", spec{inputs: 2, types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
-		a, b := c.In[0], c.In[1]
-		if a.Rank() == 0 || b.Rank() == 0 {
-			fault.Raise(fault.Shape, "the operands have shapes %v and %v; expected a rank of 1 or more", a.Shape, b.Shape)
-		}
-		y := a.Lift(2).MatMul(b.Lift(2), b.Rank() == 1)
-		var added []int
-		if a.Rank() == 1 {
-			added = append(added, y.Rank()-2)
-		}
-		if b.Rank() == 1 {
-			added = append(added, y.Rank()-1)
-		}
-		return squeeze(y, added)
+		return matrixProduct(c.In[0], c.In[1], (*ir.Value).MatMul)
 	})
 	define("Gemm", spec{inputs: 2, optional: 1, attributes: "alpha beta transA transB broadcast", types: tensor.Numbers, widen: true}, gemm)
+}
+
+// matrixProduct gives multiply a vector as a matrix of one row, and drops that axis from the result.
+func matrixProduct(a, b *ir.Value, multiply func(a, b *ir.Value, transposeB bool) *ir.Value) *ir.Value {
+	if a.Rank() == 0 || b.Rank() == 0 {
+		fault.Raise(fault.Shape, "the operands have shapes %v and %v; expected a rank of 1 or more", a.Shape, b.Shape)
+	}
+	y := multiply(a.Lift(2), b.Lift(2), b.Rank() == 1)
+	var added []int
+	if a.Rank() == 1 {
+		added = append(added, y.Rank()-2)
+	}
+	if b.Rank() == 1 {
+		added = append(added, y.Rank()-1)
+	}
+	return squeeze(y, added)
 }
 
 func gemm(c *Call) *ir.Value {

@@ -19,7 +19,7 @@ func fuseEpilogues(b *ir.Builder, g *ir.Graph) *ir.Graph {
 	claimed := map[*ir.Node]*chain{}
 	for _, node := range g.Nodes {
 		switch node.Op.(type) {
-		case ir.Normalize, ir.Conv, ir.MatMul:
+		case ir.Normalize, ir.Conv, ir.MatMul, ir.IntegerConv, ir.IntegerMatMul, ir.BlockMatMul:
 			if node.Out[0].Type == tensor.Float32 {
 				c := &chain{users: users, claimed: claimed, nodes: []*ir.Node{node}}
 				c.grow()
@@ -214,6 +214,15 @@ func (c *chain) emit(r rewrite) {
 		op.Epilogue = c.Epilogue
 		r.replace(product, op, in)
 	case ir.MatMul:
+		op.Epilogue = c.Epilogue
+		r.replace(product, op, in)
+	case ir.IntegerConv:
+		op.Epilogue = c.Epilogue
+		r.replace(product, op, in)
+	case ir.IntegerMatMul:
+		op.Epilogue = c.Epilogue
+		r.replace(product, op, in)
+	case ir.BlockMatMul:
 		op.Epilogue = c.Epilogue
 		r.replace(product, op, in)
 	}

@@ -5,7 +5,7 @@ import "ortolan/core/ir"
 
 // Graph runs every pass. g's values must belong to b.
 func Graph(b *ir.Builder, g *ir.Graph) *ir.Graph {
-	return fuse(b, fuseEpilogues(b, readInPlace(b, chooseLayout(b, recognize(b, g)))))
+	return fuse(b, fuseEpilogues(b, fuseRescaling(b, readInPlace(b, chooseLayout(b, useCodes(b, recognize(b, g)))))))
 }
 
 // rewrite builds a new graph from an old one. A value without a replacement stands for itself.
