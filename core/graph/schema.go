@@ -93,7 +93,7 @@ func (s *survey) node(node *onnx.Node, opsets opsets) {
 	case opset == 0:
 		fault.Raise(fault.Graph, "the model imports no opset for the domain %q", node.Domain)
 	case schema == nil:
-		s.unsupported[fmt.Sprintf("%s (opset %d)", origin.Operator, opset)] = true
+		s.unsupported[fmt.Sprintf("%s (opset %d%s)", origin.Operator, opset, scopeNote(origin.Operator))] = true
 	}
 	for _, attribute := range node.Attributes {
 		allowed := slices.Contains(graphAttributes[node.Operator], attribute.Name) && function == nil
@@ -104,6 +104,17 @@ func (s *survey) node(node *onnx.Node, opsets opsets) {
 			s.graph(subgraph, opsets)
 		}
 	}
+}
+
+// scopeNote explains an operator that is left out on purpose.
+func scopeNote(operator string) string {
+	switch {
+	case strings.HasPrefix(operator, "ai.onnx.preview.training."), strings.HasPrefix(operator, "ai.onnx.training."):
+		return "; training is out of scope, so export the model for inference"
+	case operator == "ImageDecoder":
+		return "; decoding images is out of scope, so give the model pixels"
+	}
+	return ""
 }
 
 // graphAttributes holds every graph attribute that ONNX defines, also for operators that are not supported.

@@ -28,6 +28,24 @@ func init() {
 		x := c.In[0]
 		return x.Above(0).Select(x.Like(1), x.Below(0).Select(x.Like(-1), x))
 	})
+	define("Shrink", spec{since: 9, attributes: "bias lambd", types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
+		bias, limit := c.float("bias", 0), c.float("lambd", 0.5)
+		return inFloats(c.In[0], func(x *ir.Value) *ir.Value {
+			return x.Below(-limit).Select(x.Plus(bias), x.Above(limit).Select(x.Plus(-bias), x.Like(0)))
+		})
+	})
+	// Near 0, the ratio of x to log(u) makes up for what was rounded away in u.
+	define("Expm1", spec{since: 29, types: tensor.Floats, widen: true}, func(c *Call) *ir.Value {
+		x := c.In[0]
+		u := x.Apply(expr.Exp)
+		near := u.Apply(expr.Equal, x.Like(1)).Select(x, u.Plus(-1).Mul(x.Div(u.Apply(expr.Log))))
+		return x.Apply(expr.Abs).Below(1).Select(near, u.Plus(-1))
+	})
+	define("Log1p", spec{since: 29, types: tensor.Floats, widen: true}, func(c *Call) *ir.Value {
+		x, u := c.In[0], c.In[0].Plus(1)
+		logarithm := u.Apply(expr.Log)
+		return x.Below(1).Select(u.Apply(expr.Equal, x.Like(1)).Select(x, logarithm.Mul(x.Div(u.Plus(-1)))), logarithm)
+	})
 
 	for name, op := range map[string]expr.Op{"Add": expr.Add, "Sub": expr.Sub, "Mul": expr.Mul, "Div": expr.Div} {
 		defineBinary(name, tensor.Numbers, func(a, b *ir.Value) *ir.Value { return a.Apply(op, b) })

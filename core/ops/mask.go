@@ -32,12 +32,17 @@ func (a Attributes) resultType(name string, absent tensor.Type, class tensor.Cla
 	return t
 }
 
+// indexType is the narrower of int32 and int64 that holds the numbers up to limit.
+func indexType(limit dim.Dim) tensor.Type {
+	if dim.Of(math.MaxInt32).Less(limit) {
+		return tensor.Int64
+	}
+	return tensor.Int32
+}
+
 // diagonal gives, for a matrix, the number of each column, and for each row the column where diagonal k crosses it.
 func diagonal(matrix dim.Shape, k *ir.Value) (columns, crossings *ir.Value) {
-	b, t := k.Builder(), tensor.Int32
-	if dim.Of(math.MaxInt32).Less(matrix[0].Add(matrix[1])) {
-		t = tensor.Int64
-	}
+	b, t := k.Builder(), indexType(matrix[0].Add(matrix[1]))
 	k = k.Apply(expr.Max, size(b, matrix[0].Neg())).Apply(expr.Min, size(b, matrix[1]))
 	return b.Iota(t, matrix[1]), b.Iota(t, matrix[0]).Add(k.Cast(t)).Unsqueeze(1)
 }

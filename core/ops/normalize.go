@@ -12,10 +12,7 @@ import (
 
 func init() {
 	defineSoftmax("Softmax", (*ir.Value).Softmax)
-	defineSoftmax("LogSoftmax", func(x *ir.Value, axis int) *ir.Value {
-		shifted := x.Sub(x.Reduce(ir.Max, axis))
-		return shifted.Sub(shifted.Apply(expr.Exp).Reduce(ir.Sum, axis).Apply(expr.Log))
-	})
+	defineSoftmax("LogSoftmax", logSoftmax)
 	defineMany("BatchNormalization", spec{
 		inputs: 5, outputs: 5, attributes: "epsilon momentum training_mode spatial is_test", types: tensor.Floats,
 	}, batchNormalization)
@@ -40,6 +37,11 @@ func defineSoftmax(name string, apply func(x *ir.Value, axis int) *ir.Value) {
 		axis := c.axis(min(1, x.Rank()-1))
 		return apply(x.Flatten(axis, x.Rank()), axis).Reshape(x.Shape)
 	})
+}
+
+func logSoftmax(x *ir.Value, axis int) *ir.Value {
+	shifted := x.Sub(x.Reduce(ir.Max, axis))
+	return shifted.Sub(shifted.Apply(expr.Exp).Reduce(ir.Sum, axis).Apply(expr.Log))
 }
 
 func epsilon(c *Call) float64 { return c.float("epsilon", 1e-5) }

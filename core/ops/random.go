@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"ortolan/core/dim"
+	"ortolan/core/expr"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -13,6 +14,13 @@ import (
 func init() {
 	defineRandom("RandomNormal", "mean scale", (*rand.Rand).NormFloat64, func(c *Call, x *ir.Value) *ir.Value {
 		return x.Times(c.float("scale", 1)).Plus(c.float("mean", 0))
+	})
+	defineRandom("RandomUniform", "low high", nil, func(c *Call, x *ir.Value) *ir.Value {
+		return x.Times(c.float("high", 1) - c.float("low", 0)).Plus(c.float("low", 0))
+	})
+	define("Bernoulli", spec{since: 15, attributes: "dtype seed", types: tensor.Floats}, func(c *Call) *ir.Value {
+		p := c.In[0].Cast(ir.Computable(c.In[0].Type))
+		return draw(c, p.Type, p.Shape, nil).Apply(expr.Less, p).Cast(c.resultType("dtype", c.In[0].Type, tensor.Numbers|tensor.Bools))
 	})
 	define("Multinomial", spec{since: 7, attributes: "dtype sample_size seed", types: tensor.Floats}, multinomial)
 }
@@ -90,4 +98,20 @@ func multinomial(c *Call) *ir.Value {
 		}
 	}, []*ir.Value{sums, draw(c, tensor.Float64, shape, nil)}, ir.Result{Type: tensor.Int64, Shape: shape})[0].
 		Cast(c.resultType("dtype", tensor.Int32, tensor.Integers))
+}
+
+// dropAtRandom is Dropout in training mode. It gives the result and the mask.
+func dropAtRandom(c *Call) []*ir.Value {
+	x := c.In[0]
+	x.Require(tensor.Floats)
+	ratio := 0.5
+	if given := c.optional(1); given != nil {
+		ratio = scalar("ratio", given).Floats()[0]
+	}
+	if !(ratio >= 0 && ratio < 1) {
+		fault.Raise(fault.Value, "ratio is %v; expected at least 0 and less than 1", ratio)
+	}
+	wide := x.Cast(ir.Computable(x.Type))
+	mask := wide.Like(ratio).Apply(expr.LessEqual, draw(c, wide.Type, x.Shape, nil))
+	return []*ir.Value{wide.Mul(mask.Cast(wide.Type)).Times(1 / (1 - ratio)).Cast(x.Type), mask}
 }

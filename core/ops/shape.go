@@ -102,9 +102,7 @@ func quotient(dividend, divisor dim.Shape) dim.Dim {
 func dropout(c *Call) []*ir.Value {
 	x := c.In[0]
 	if training := c.optional(2); training != nil && !scalar("training_mode", training).Ints()[0].Is(0) {
-		if ratio := c.optional(1); ratio == nil || scalar("ratio", ratio).Floats()[0] != 0 {
-			fault.Raise(fault.Unsupported, "training_mode is true; only inference is supported")
-		}
+		return dropAtRandom(c)
 	}
 	mask := tensor.Bool
 	if c.Node.Opset < 10 {

@@ -55,7 +55,11 @@ func Run(folder string, options core.Options) (session *core.Session, err error)
 	for i, info := range session.Inputs() {
 		feeds[info.Name], _ = read("input", i, info)
 	}
-	for range 2 {
+	runs := 2
+	if strings.Contains(filepath.Base(folder), "training_dropout") {
+		runs = 1 // A seed decides the first mask, and each run draws another.
+	}
+	for range runs {
 		outputs, err := session.Run(feeds)
 		if err != nil {
 			return session, err
@@ -136,25 +140,19 @@ func Expect(t *testing.T, folder string, options core.Options) {
 	}
 }
 
-const unroundedLength = "the case divides by the output's length before it is rounded down; the specification and ONNX 1.24's case do not"
-
-var knownFailures = map[string]string{
-	"test_resize_downsample_scales_linear_align_corners": unroundedLength,
-	"test_resize_downsample_scales_cubic_align_corners":  unroundedLength,
-}
-
 // Node runs a case of ONNX's node set. It may be refused as unsupported, unless it is about pooling, padding or convolution.
 func Node(t *testing.T, folder string, options core.Options) *core.Session {
 	t.Helper()
 	session, err := Run(folder, options)
-	if reason, known := knownFailures[filepath.Base(folder)]; known {
-		if _, differs := errors.AsType[Mismatch](err); !differs {
+	var refusal *fault.Error
+	unsupported := errors.As(err, &refusal) && refusal.Code == fault.Unsupported
+	if reason, known := KnownFailure(filepath.Base(folder)); known {
+		if _, differs := errors.AsType[Mismatch](err); !differs && !unsupported {
 			t.Fatalf("got %v from a case that is listed as a known failure", err)
 		}
 		t.Skip(reason)
 	}
-	var refusal *fault.Error
-	if errors.As(err, &refusal) && refusal.Code == fault.Unsupported && !Windowed(folder) {
+	if unsupported && !Windowed(folder) {
 		t.Skip(err)
 	}
 	if err != nil {
