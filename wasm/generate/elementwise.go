@@ -51,19 +51,9 @@ func (g *generator) mapKernel(id kernel.ID, name string, m mapping) {
 		inRows[i] = f.Int(args.In[i].At.Int)
 	}
 	f.Repeat(args.Rows.Int, func() {
-		// A scalar is repeated in the frame and read from there without advancing, so one loop serves every mix of operands.
 		in, paces := make([]emit.IntVar, m.inputs), make([]emit.IntVar, m.inputs)
 		for i, row := range inRows {
-			in[i], paces[i] = f.Int(row.Int), f.Int(emit.I(4*m.inSize))
-			f.If(args.In[i].Scalar.Int, func() {
-				in[i].Set(f.frame.Add(emit.I(kernel.WorkOffset + 16*maxUnroll*i)))
-				paces[i].Set(emit.I(0))
-				value := f.Vec(row.At(0).Splat(m.inSize))
-				for v := range m.unroll {
-					f.Store(in[i].At(16*v), value.Vec, 16)
-				}
-			})
-			row.Advance(args.In[i].RowStep.Int)
+			in[i], paces[i] = f.operandRow(args.In[i], row, f.frame.Add(emit.I(kernel.WorkOffset+16*maxUnroll*i)), m.inSize, 4, m.unroll)
 		}
 		out := f.Int(outRow.Int)
 		f.sweep(args.Columns.Int, m.unroll, func(s stretch) {
@@ -85,4 +75,20 @@ func (g *generator) mapKernel(id kernel.ID, name string, m mapping) {
 		})
 		outRow.Advance(args.OutRowStep.Int)
 	})
+}
+
+// operandRow starts reading a row, and moves row on to the next. pace is the size of group elements. A scalar is
+// repeated in some vectors of work, and read from there at a pace of 0, so one loop serves every mix of operands.
+func (f function) operandRow(operand kernel.Operand[argument], row emit.IntVar, work emit.Int, size, group, vectors int) (at, pace emit.IntVar) {
+	at, pace = f.Int(row.Int), f.Int(emit.I(group*size))
+	f.If(operand.Scalar.Int, func() {
+		at.Set(work)
+		pace.Set(emit.I(0))
+		value := f.Vec(row.At(0).Splat(size))
+		for v := range vectors {
+			f.Store(at.At(16*v), value.Vec, 16)
+		}
+	})
+	row.Advance(operand.RowStep.Int)
+	return at, pace
 }

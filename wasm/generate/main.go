@@ -42,6 +42,8 @@ func generate(relaxed bool) []byte {
 	g.lines()
 	g.attention()
 	g.elementwise()
+	g.typed()
+	g.indexing()
 	return g.Encode()
 }
 

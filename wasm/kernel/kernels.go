@@ -7,7 +7,7 @@ import "ortolan/core/expr"
 // and every count is at least 1. A kernel writes only its results, and reads at most
 // tensor.Slack bytes past its operands.
 
-// The kernels that have a name. OperationID and DepthwiseID give the others.
+// The kernels that have a name. OperationID, DepthwiseID and Typed.ID give the others.
 const (
 	CopyRows ID = iota
 	SpreadRows
@@ -33,6 +33,14 @@ const (
 	SumColumns
 	MaxColumns
 	MinColumns
+	Locate32
+	Locate64
+	PickCells
+	PlaceCells
+	AddCells
+	RunningSum32
+	RunningSum64
+	Top
 	FromUint8
 	FromInt8
 	FromInt32
@@ -44,8 +52,9 @@ const (
 	ToBool
 	firstOperation
 	firstDepthwise = firstOperation + ID(expr.OpCount)
+	firstTyped     = firstDepthwise + ID(len(DepthwiseRows)*len(DepthwiseBlocks))
 	// Count is the size of the table.
-	Count = firstDepthwise + ID(len(DepthwiseRows)*len(DepthwiseBlocks))
+	Count = firstTyped + ID(len(TypedKernels))
 )
 
 // Copy is for the kernels that move a block of Rows by Columns elements.

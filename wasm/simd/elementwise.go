@@ -16,12 +16,13 @@ import (
 const (
 	mapTileElements = 1024
 	// The odd line keeps the temporaries from sharing cache sets.
-	temporarySize = 4*mapTileElements + tensor.Alignment
+	temporarySize = 8*mapTileElements + tensor.Alignment
 )
 
 var (
-	widening  = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.FromUint8, tensor.Int8: kernel.FromInt8, tensor.Int32: kernel.FromInt32, tensor.Float16: kernel.FromFloat16, tensor.Bool: kernel.FromBool}
-	narrowing = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.ToInt8, tensor.Int8: kernel.ToInt8, tensor.Int32: kernel.ToInt32, tensor.Float16: kernel.ToFloat16, tensor.Bool: kernel.ToBool}
+	widening   = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.FromUint8, tensor.Int8: kernel.FromInt8, tensor.Int32: kernel.FromInt32, tensor.Float16: kernel.FromFloat16, tensor.Bool: kernel.FromBool}
+	narrowing  = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.ToInt8, tensor.Int8: kernel.ToInt8, tensor.Int32: kernel.ToInt32, tensor.Float16: kernel.ToFloat16, tensor.Bool: kernel.ToBool, tensor.Int64: toInt64}
+	toInt64, _ = kernel.Typed{Op: expr.Cast, Type: tensor.Float32, To: tensor.Int64}.ID()
 )
 
 // laneValue is an input of the step, a constant, or the result of a kernel.
@@ -30,6 +31,8 @@ type laneValue struct {
 	constant word
 	id       kernel.ID
 	operands []int
+	// size is that of an element of a kernel's result, in bytes.
+	size int
 }
 
 // laneProgram is a Map in terms of kernels. Its last value is the result.
@@ -41,7 +44,7 @@ func (p *laneProgram) add(value laneValue) int {
 }
 
 func (p *laneProgram) call(id kernel.ID, operands ...int) int {
-	return p.add(laneValue{input: -1, id: id, operands: operands})
+	return p.add(laneValue{input: -1, id: id, operands: operands, size: 4})
 }
 
 func (p *laneProgram) apply(op expr.Op, operands ...int) int {
@@ -55,7 +58,8 @@ func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
 	for i, in := range program {
 		a, b := lanes[in.Args[0]], lanes[in.Args[1]]
 		_, converts := widening[in.Type]
-		if in.Type != tensor.Float32 && in.Type != tensor.Bool && (!converts || in.Op != expr.Input && i < len(program)-1) {
+		_, narrows := narrowing[in.Type]
+		if in.Type != tensor.Float32 && in.Type != tensor.Bool && (in.Op != expr.Input || !converts) && (i < len(program)-1 || !narrows) {
 			return nil, false
 		}
 		operand := program[in.Args[max(in.Op.Arity()-1, 0)]]
@@ -95,12 +99,15 @@ func bitwise(op expr.Op) bool {
 	return op == expr.Not || op == expr.And || op == expr.Or || op == expr.Xor || op == expr.Select
 }
 
-// temporaries numbers a buffer for each kernel's result. A buffer is used again after its value's last use.
+// temporaries numbers a buffer for each kernel's result. A buffer is used again after its value's last use, and
+// by that use itself unless it widens, which would overwrite what it has yet to read.
 func (p laneProgram) temporaries() []int {
 	lastUse, numbers := make([]int, len(p)), make([]int, len(p))
 	for i, value := range p {
 		for _, operand := range value.operands {
-			lastUse[operand] = i
+			if lastUse[operand] = i; value.size > p[operand].size {
+				lastUse[operand]++
+			}
 		}
 	}
 	var busyUntil []int
@@ -123,7 +130,10 @@ type place struct {
 }
 
 func (r *recorder) elementwise(step *provider.Step, program expr.Program) bool {
-	p, ok := r.translate(program)
+	p, ok := r.translateTyped(program)
+	if !ok {
+		p, ok = r.translate(program)
+	}
 	if !ok {
 		return false
 	}
@@ -155,7 +165,7 @@ func (r *recorder) elementwise(step *provider.Step, program expr.Program) bool {
 					case i == len(p)-1:
 						r.laneKernel(value, inTensor(0), places, rows, columns)
 					default:
-						places[i] = place{r.temporary(temporaries[i]*temporarySize, temporarySize), 4 * columns, 4}
+						places[i] = place{r.temporary(temporaries[i]*temporarySize, temporarySize), value.size * columns, value.size}
 						r.laneKernel(value, places[i], places, rows, columns)
 					}
 				}

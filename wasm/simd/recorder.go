@@ -58,6 +58,8 @@ type recorder struct {
 	depth   int
 	// scratchSize is what the step has claimed of the provider's scratch memory.
 	scratchSize int
+	// check, if set, runs after the commands, and raises a fault for bad data that they met.
+	check func()
 }
 
 const scratchCell, tablesCell = counters, counters + 1
@@ -157,7 +159,7 @@ func address(data []byte) uint32 { return uint32(uintptr(unsafe.Pointer(unsafe.S
 // heap objects, so an address holds for as long as the function keeps its buffer.
 func (r *recorder) kernel() provider.Kernel {
 	words := tensor.Of(append(r.code, r.tables...)).Data
-	code, buffers, frame := words[:4*len(r.code)], r.buffers, &r.frame
+	code, buffers, frame, check := words[:4*len(r.code)], r.buffers, &r.frame, r.check
 	buffers[tablesCell-counters].Data = words[len(code):]
 	r.scratch.Reserve(r.scratchSize)
 	frame.Reserve(cellOffset(counters + len(buffers)))
@@ -167,5 +169,8 @@ func (r *recorder) kernel() provider.Kernel {
 			cells[i] = address(buffer.Data)
 		}
 		run(address(code), address(code)+uint32(len(code)), address(frame.Data))
+		if check != nil {
+			check()
+		}
 	}
 }

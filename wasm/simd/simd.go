@@ -47,6 +47,9 @@ func (r *recorder) record(step *provider.Step) bool {
 	if op, ok := step.Op.(ir.Map); ok {
 		return r.elementwise(step, op.Program)
 	}
+	if r.indexing(step) {
+		return true
+	}
 	if step.In[0].Type != tensor.Float32 {
 		return false
 	}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"ortolan/wasm/emit"
+	"ortolan/wasm/kernel"
+)
+
+func (g *generator) indexing() {
+	g.locate(kernel.Locate32, "locate_32", func(at emit.Address) emit.Long { return at.Int().Signed() })
+	g.locate(kernel.Locate64, "locate_64", emit.Address.Long)
+	g.moveCells(kernel.PickCells, "pick_cells", false)
+	g.moveCells(kernel.PlaceCells, "place_cells", true)
+	g.addCells()
+	g.runningSum(kernel.RunningSum32, "running_sum_32", 4, emit.Add)
+	g.runningSum(kernel.RunningSum64, "running_sum_64", 8, emit.Add64)
+	g.top()
+}
+
+func (g *generator) locate(id kernel.ID, name string, load func(emit.Address) emit.Long) {
+	f, args := newKernel[kernel.Indices[argument]](g, id, name)
+	out, in, step, stride := f.Int(args.Out.Int), f.Int(args.In.Int), f.Int(args.InStep.Int), f.Int(args.Stride.Int)
+	extent, base, pace := f.Long(args.Extent.Signed()), f.Int(args.Base.Int), f.Int(args.Pace.Int)
+	loop := func(addend emit.Int) func() {
+		return func() {
+			f.Repeat(args.Count.Int, func() {
+				index := f.Long(load(in.At(0)))
+				position := f.Long(index.Add(index.IfNegative(extent.Long)))
+				f.If(position.Outside(extent.Long), func() {
+					f.If(args.Fault.At(8).Int().Equal(emit.I(0)), func() {
+						f.StoreLong(args.Fault.At(0), index.Long)
+						f.StoreLong(args.Fault.At(8), extent.Long)
+					})
+					position.Set(emit.I(0).Signed())
+				})
+				f.StoreInt(out.At(0), position.Low().Mul(stride.Int).Add(addend))
+				out.Advance(emit.I(4))
+				in.Advance(step.Int)
+				base.Advance(pace.Int)
+			})
+		}
+	}
+	f.IfElse(args.Adds.Int, loop(out.At(0).Int()), loop(base.Int))
+}
+
+// eachCell gives visit the addresses of every cell. size is the cells' own.
+func (f function) eachCell(args *kernel.Cells[argument], size emit.Int, visit func(dense, sparse emit.Int)) {
+	denseRow, sparseRow := f.Int(args.Dense.Int), f.Int(args.Sparse.Int)
+	f.Repeat(args.Rows.Int, func() {
+		dense, offset := f.Int(denseRow.Int), f.Int(args.Offsets.Int)
+		f.Repeat(args.Count.Int, func() {
+			visit(dense.Int, f.Int(sparseRow.Add(offset.At(0).Int().Mul(size))).Int)
+			dense.Advance(size)
+			offset.Advance(emit.I(4))
+		})
+		denseRow.Advance(args.DenseRowStep.Int)
+		sparseRow.Advance(args.SparseRowStep.Int)
+	})
+}
+
+// moveCells has a loop for each size that one move covers, one for each range that two overlapping moves do, and one for rows.
+func (g *generator) moveCells(id kernel.ID, name string, places bool) {
+	f, args := newKernel[kernel.Cells[argument]](g, id, name)
+	size := f.Int(args.Size.Int)
+	each := func(condition, size emit.Int, move func(to, from emit.Int)) {
+		f.If(condition, func() {
+			f.eachCell(args, size, func(to, from emit.Int) {
+				if places {
+					to, from = from, to
+				}
+				move(to, from)
+			})
+		})
+	}
+	for piece := 1; piece < 16; piece *= 2 {
+		move := func(to, from emit.Int) { f.Store(to.At(0), from.At(0).Splat(piece), piece) }
+		each(size.Equal(emit.I(piece)), emit.I(piece), move)
+		if piece > 1 {
+			rest := f.Int(size.Sub(emit.I(piece)))
+			each(rest.Sub(emit.I(1)).Less(emit.I(piece-1)), size.Int, func(to, from emit.Int) {
+				move(to, from)
+				move(to.Add(rest.Int), from.Add(rest.Int))
+			})
+		}
+	}
+	each(size.AtLeast(emit.I(16)), size.Int, func(to, from emit.Int) { f.copyRow(&kernel.Copy[argument]{Columns: args.Size}, to, from) })
+}
+
+func (g *generator) addCells() {
+	f, args := newKernel[kernel.Cells[argument]](g, kernel.AddCells, "add_cells")
+	size := f.Int(args.Size.Int)
+	f.IfElse(size.Equal(emit.I(4)), func() {
+		f.eachCell(args, emit.I(4), func(dense, sparse emit.Int) {
+			f.Store(sparse.At(0), sparse.At(0).Splat(4).Do(emit.Add, dense.At(0).Splat(4)), 4)
+		})
+	}, func() {
+		floats := f.Int(size.Div(emit.I(4)))
+		f.eachCell(args, size.Int, func(dense, sparse emit.Int) {
+			f.sweep(floats.Int, 2, func(s stretch) {
+				for i := range s.vectors {
+					s.store(sparse, i, s.load(sparse, i).Do(emit.Add, s.load(dense, i)))
+				}
+			})
+		})
+	})
+}
+
+func (g *generator) runningSum(id kernel.ID, name string, size int, add emit.Opcode) {
+	f, args := newKernel[kernel.Series[argument]](g, id, name)
+	row, step, distance := f.Int(args.In.Int), f.Int(args.Step.Int), f.Int(args.Out.Sub(args.In.Int))
+	f.Repeat(args.Rows.Int, func() {
+		in, sum := f.Int(row.Int), f.Vec(emit.Zero)
+		f.Repeat(args.Count.Int, func() {
+			sum.Set(sum.Do(add, in.At(0).Splat(size)))
+			f.Store(in.Add(distance.Int).At(0), sum.Vec, size)
+			in.Advance(step.Int)
+		})
+		row.Advance(args.RowStep.Int)
+	})
+}

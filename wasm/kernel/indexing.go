@@ -1,0 +1,20 @@
+package kernel
+
+// Indices is for Locate32 and Locate64, which read Count indices of that width, InStep apart. Each is checked against
+// Extent, counted from the end if negative, and multiplied by Stride. The product is added to Base + i*Pace, or with
+// Adds to what Out holds, and is written to Out as 32 bits. A bad index counts as 0, and is reported in Fault.
+type Indices[T any] struct{ Out, In, InStep, Count, Extent, Stride, Base, Pace, Adds, Fault T }
+
+// IndexFault is what a Locate kernel writes for the first bad index. Extent is 0 until then.
+type IndexFault struct{ Index, Extent int64 }
+
+// Cells is for the kernels that move Count cells of Size bytes, in each of Rows rows. They are consecutive in Dense,
+// and cell i is number Offsets[i] in Sparse. PickCells fills Dense. PlaceCells, and AddCells, which sums floats, write to Sparse.
+type Cells[T any] struct{ Dense, DenseRowStep, Sparse, SparseRowStep, Offsets, Rows, Count, Size T }
+
+// Series is for RunningSum32, which takes floats, and RunningSum64, which takes integers. Each of Rows
+// rows, which are RowStep apart, has Count elements, which are Step apart. Out is laid out like In.
+type Series[T any] struct{ Out, In, RowStep, Step, Rows, Count T }
+
+// Ranking is for Top, which is ir.Top on Rows rows of Columns floats. It writes Count int64s for each. Least is 1 or 0.
+type Ranking[T any] struct{ Out, In, Rows, Columns, Count, Least T }
