@@ -83,7 +83,8 @@ func (p Places) cells(v *Value) dim.Shape {
 // Take reads v's cells.
 func (v *Value) Take(p Places) *Value {
 	shape := p.cells(v)
-	return v.Flatten(0, len(p.within)).Gather(0, p.offsets).Reshape(shape)
+	cells := v.Flatten(0, len(p.within))
+	return v.builder.emit(Gather{Located: true}, v.Type, shape, cells, p.offsets)
 }
 
 // Put gives v with updates written to its cells.

@@ -200,7 +200,7 @@ func (v *Value) Gather(axis int, indices *Value) *Value {
 		}
 		return v.Slice(axis, position, dim.One, 1).Unflatten(axis, indices.Shape...)
 	}
-	return v.builder.emit(Gather{axis}, v.Type, slices.Concat(v.Shape[:axis], indices.Shape, v.Shape[axis+1:]), v, indices)
+	return v.builder.emit(Gather{Axis: axis}, v.Type, slices.Concat(v.Shape[:axis], indices.Shape, v.Shape[axis+1:]), v, indices)
 }
 
 // RaiseIndex reports an index that lies outside an axis.

@@ -48,7 +48,11 @@ type Pad struct {
 
 // Gather picks positions on an axis of its first input, by the int32 or int64 indices
 // in its second. Negative indices count from the end. The provider must check them.
-type Gather struct{ Axis int }
+type Gather struct {
+	Axis int
+	// Located marks int32 indices that come from Locate. They are in range and not negative, so they need no check.
+	Located bool
+}
 
 // Reduction is a way to combine values.
 type Reduction uint8

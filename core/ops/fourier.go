@@ -74,8 +74,11 @@ func stft(c *Call) *ir.Value {
 // With onesided, the spectrum has only its first half, and the signal is real.
 type fourier struct{ inverse, onesided bool }
 
-// maxMatrixLength is the length up to which a product with the transform's matrix, in SIMD or on a GPU, beats the FFT in Go.
-const maxMatrixLength = 512
+// suitsMatrix reports whether a product with the transform's matrix, in SIMD or on a GPU, beats the FFT in Go.
+// The FFT is several times slower for a length that is not a power of two.
+func suitsMatrix(length, entries int) bool {
+	return length <= 256 || length&(length-1) != 0 && entries <= 1<<21
+}
 
 func (f fourier) lower(c *Call, x *ir.Value, length dim.Dim) *ir.Value {
 	axis, two := x.Rank()-2, dim.Of(2)
@@ -92,9 +95,9 @@ func (f fourier) lower(c *Call, x *ir.Value, length dim.Dim) *ir.Value {
 	case f.onesided:
 		result[0] = half
 	}
-	rows := padAxis(x, axis, dim.Dim{}, read.Sub(x.Shape[axis])).Flatten(0, axis)
+	rows := padAxis(x, axis, dim.Dim{}, read.Sub(x.Shape[axis])).Reshape(dim.Shape{x.Shape[:axis].Count(), read, dim.Of(parts)})
 	var y *ir.Value
-	if x.Type == tensor.Float32 && length.Fixed() && length.Pin() <= maxMatrixLength {
+	if x.Type == tensor.Float32 && length.Fixed() && suitsMatrix(length.Pin(), rows.Shape[1:].Count().Mul(result.Count()).Pin()) {
 		y = rows.Flatten(1, 3).MatMul(c.Use(f.matrix(c, [4]int{read.Pin(), parts, result[0].Pin(), result[1].Pin()}, length.Pin())), false)
 	} else {
 		var plan *fft.Plan

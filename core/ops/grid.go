@@ -39,7 +39,7 @@ func affineGrid(c *Call) *ir.Value {
 	return grid
 }
 
-// gridTap is one of the cells that each sample reads: its int32 row in the channels-last input, and its weight, which is nil for 1.
+// gridTap is one of the cells that each sample reads: its int32 number in the batch of images, and its weight, which is nil for 1.
 type gridTap struct{ row, weight *ir.Value }
 
 // maxGridTaps allows linear sampling in 8 dimensions, and cubic sampling in 4.
@@ -56,36 +56,42 @@ func gridSample(c *Call) *ir.Value {
 		mode:    c.choice("mode", "linear", "bilinear", "nearest", "cubic", "bicubic"),
 		padding: c.choice("padding_mode", "zeros", "border", "reflection"), corners: c.flag("align_corners"),
 	}
-	cells := x.MoveAxis(1, rank+1)
+	// The channels come last where they fill vectors, and otherwise first. places is the axis of the batch.
+	channels, places := rank+1, 0
+	if x.Shape[1].Less(dim.Of(8)) {
+		channels, places = 0, 1
+	}
+	cells := x.MoveAxis(1, channels)
 	if s.mode != "nearest" {
 		cells = cells.Cast(floatFor(x.Type))
 	}
 	if s.padding == "zeros" {
-		border := slices.Concat(dim.ShapeOf(0), dim.Ones(rank), dim.ShapeOf(0))
+		border := dim.Ones(rank+2).With(channels, dim.Dim{}).With(places, dim.Dim{})
 		cells = cells.Pad(ir.PadConstant, border, border, c.Zero(cells.Type))
 	}
-	if dim.Of(math.MaxInt32).Less(cells.Shape[:rank+1].Count()) {
+	flat := cells.Flatten(places, places+rank+1)
+	if dim.Of(math.MaxInt32).Less(flat.Shape[places]) {
 		fault.Raise(fault.Limit, "shape %v has too many places to sample; the limit is %d", x.Shape, math.MaxInt32)
 	}
 	count := func(extent dim.Dim) *ir.Value { return size(c.Builder, extent).Cast(tensor.Int32) }
-	taps := []gridTap{{row: onAxis(c.Iota(tensor.Int32, x.Shape[0]), 0, rank+2)}}
+	taps := []gridTap{{row: onAxis(c.Iota(tensor.Int32, x.Shape[0]), 0, rank+1)}}
 	for axis := range rank {
-		coordinates := grid.Part(rank+1, rank-1-axis, dim.One).Cast(ir.Computable(grid.Type))
+		coordinates := grid.Part(rank+1, rank-1-axis, dim.One).Unflatten(rank + 1).Cast(ir.Computable(grid.Type))
 		along := s.taps(coordinates, size(c.Builder, x.Shape[2+axis]).Cast(coordinates.Type))
 		if len(taps)*len(along) > maxGridTaps {
 			fault.Raise(fault.Limit, "%s sampling in %d dimensions reads more than the limit of %d cells", s.mode, rank, maxGridTaps)
 		}
-		taps = crossTaps(taps, along, count(cells.Shape[1+axis]))
+		taps = crossTaps(taps, along, count(cells.Shape[places+1+axis]))
 	}
 	var terms []*ir.Value
 	for _, tap := range taps {
-		term := cells.Flatten(0, rank+1).Gather(0, tap.row.Unflatten(rank+1))
+		term := flat.Gather(places, tap.row)
 		if tap.weight != nil {
-			term = term.Mul(tap.weight.Cast(term.Type))
+			term = term.Mul(tap.weight.Cast(term.Type).Unsqueeze(channels))
 		}
 		terms = append(terms, term)
 	}
-	return combine(expr.Add, terms).Cast(x.Type).MoveAxis(rank+1, 1)
+	return combine(expr.Add, terms).Cast(x.Type).MoveAxis(channels, 1)
 }
 
 // floatFor is the float type in which to interpolate values of type t.

@@ -75,9 +75,7 @@ func poolBin[T float32 | float64](p *regionPooler, bin, cells []T, width int) {
 		for j, x := range p.across {
 			cell, weight := cells[(y.at*width+x.at)*len(bin):][:len(bin)], T(y.weight*x.weight)
 			if !p.greatest || i+j == 0 {
-				for k, value := range cell {
-					bin[k] += weight * value
-				}
+				addWeighted(bin, cell, weight)
 				continue
 			}
 			for k, value := range cell {
@@ -86,6 +84,19 @@ func poolBin[T float32 | float64](p *regionPooler, bin, cells []T, width int) {
 				}
 			}
 		}
+	}
+}
+
+// addWeighted is unrolled, because a turn of a loop is costly in wasm.
+func addWeighted[T float32 | float64](sums, values []T, weight T) {
+	k := 0
+	for ; k+8 <= len(sums); k += 8 {
+		s, v := (*[8]T)(sums[k:]), (*[8]T)(values[k:])
+		s[0], s[1], s[2], s[3] = s[0]+weight*v[0], s[1]+weight*v[1], s[2]+weight*v[2], s[3]+weight*v[3]
+		s[4], s[5], s[6], s[7] = s[4]+weight*v[4], s[5]+weight*v[5], s[6]+weight*v[6], s[7]+weight*v[7]
+	}
+	for ; k < len(sums); k++ {
+		sums[k] += weight * values[k]
 	}
 }
 

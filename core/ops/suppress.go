@@ -13,8 +13,17 @@ func init() {
 
 type box struct{ top, left, bottom, right, area float32 }
 
-func newBox(v []float32, centered bool) box {
-	b := box{top: min(v[0], v[2]), left: min(v[1], v[3]), bottom: max(v[0], v[2]), right: max(v[1], v[3])}
+// ordered stands in for min and max, which are calls in wasm.
+func ordered(a, b float32) (low, high float32) {
+	if b < a {
+		return b, a
+	}
+	return a, b
+}
+
+func newBox(v []float32, centered bool) (b box) {
+	b.top, b.bottom = ordered(v[0], v[2])
+	b.left, b.right = ordered(v[1], v[3])
 	if centered {
 		b = box{top: v[1] - v[3]/2, left: v[0] - v[2]/2, bottom: v[1] + v[3]/2, right: v[0] + v[2]/2}
 	}
@@ -29,7 +38,11 @@ func (b box) overlaps(others []box, threshold float32) bool {
 		if o.left >= b.right || o.right <= b.left || o.top >= b.bottom || o.bottom <= b.top {
 			continue
 		}
-		shared := (min(b.bottom, o.bottom) - max(b.top, o.top)) * (min(b.right, o.right) - max(b.left, o.left))
+		_, top := ordered(b.top, o.top)
+		_, left := ordered(b.left, o.left)
+		bottom, _ := ordered(b.bottom, o.bottom)
+		right, _ := ordered(b.right, o.right)
+		shared := (bottom - top) * (right - left)
 		if b.area > 0 && o.area > 0 && shared/(b.area+o.area-shared) > threshold {
 			return true
 		}
@@ -42,10 +55,17 @@ type candidates []uint64
 
 // collect takes the scores above a threshold. With NaN for that, it takes all but NaN.
 func (h candidates) collect(scores []float32, threshold float32) candidates {
-	for i, score := range scores {
-		if !(score <= threshold) && score == score {
-			bits := math.Float32bits(score + 0)
-			h = append(h, uint64(bits^(uint32(int32(bits)>>31)|1<<31))<<32|uint64(^uint32(i)))
+	for first := 0; first < len(scores); first += 8 {
+		// Most scores of a detector are low, and a turn of a loop is costly in wasm.
+		s, t := scores[first:min(first+8, len(scores))], threshold
+		if len(s) == 8 && s[0] <= t && s[1] <= t && s[2] <= t && s[3] <= t && s[4] <= t && s[5] <= t && s[6] <= t && s[7] <= t {
+			continue
+		}
+		for i, score := range s {
+			if !(score <= threshold) && !math.IsNaN(float64(score)) {
+				bits := math.Float32bits(score + 0) // The sum turns -0 into 0.
+				h = append(h, uint64(bits^(uint32(int32(bits)>>31)|1<<31))<<32|uint64(^uint32(first+i)))
+			}
 		}
 	}
 	for i := len(h)/2 - 1; i >= 0; i-- {

@@ -4,13 +4,14 @@ package ops
 // it too, so a Dropout with a seed starts with the mask that it has there.
 type twister struct {
 	state [twisterWords]uint32
-	used  int
+	// next is the word that is replaced and given out next.
+	next uint32
 }
 
 const twisterWords, twisterShift = 624, 397
 
 func newTwister(seed uint32) *twister {
-	t := &twister{used: twisterWords}
+	t := &twister{}
 	for i := range t.state {
 		t.state[i] = seed
 		seed = 1812433253*(seed^seed>>30) + uint32(i+1)
@@ -18,32 +19,17 @@ func newTwister(seed uint32) *twister {
 	return t
 }
 
-func (t *twister) refill() {
-	for i := range t.state {
-		y := t.state[i]&(1<<31) | t.state[(i+1)%twisterWords]&(1<<31-1)
-		t.state[i] = t.state[(i+twisterShift)%twisterWords] ^ y>>1 ^ y&1*0x9908b0df
+func (t *twister) fill(words []uint32) {
+	i := t.next
+	for k := range words {
+		after := (i + 1) % twisterWords
+		y := t.state[i]&(1<<31) | t.state[after]&(1<<31-1)
+		y = t.state[(i+twisterShift)%twisterWords] ^ y>>1 ^ y&1*0x9908b0df
+		t.state[i], i = y, after
+		y ^= y >> 11
+		y ^= y << 7 & 0x9d2c5680
+		y ^= y << 15 & 0xefc60000
+		words[k] = y ^ y>>18
 	}
-	t.used = 0
-}
-
-func temper(y uint32) uint64 {
-	y ^= y >> 11
-	y ^= y << 7 & 0x9d2c5680
-	y ^= y << 15 & 0xefc60000
-	return uint64(y ^ y>>18)
-}
-
-// Uint64 implements rand.Source.
-func (t *twister) Uint64() uint64 {
-	if t.used == twisterWords {
-		t.refill()
-	}
-	t.used += 2
-	return temper(t.state[t.used-2])<<32 | temper(t.state[t.used-1])
-}
-
-// uniform takes 53 bits from the high ends of two words.
-func (t *twister) uniform() float64 {
-	bits := t.Uint64()
-	return float64(bits>>37<<26|bits&(1<<32-1)>>6) * 0x1p-53
+	t.next = i
 }

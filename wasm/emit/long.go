@@ -78,6 +78,22 @@ func (v Vec) LongsOfFloats(first byte) Vec {
 	return Vec{code}
 }
 
+// Divide gives the quotient, or else the remainder, of each signed lane of size 4 or 8. A divisor of 0 or -1 may trap.
+func (v Vec) Divide(divisor Vec, size int, remainder bool) Vec {
+	extract, opcode := 0x1b, byte(0x6d)
+	if size == 8 {
+		extract, opcode = 0x1d, 0x7f
+	}
+	if remainder {
+		opcode += 2
+	}
+	code := v.code
+	for lane := range byte(16 / size) {
+		code = join(code, v.code, simd(extract), []byte{lane}, divisor.code, simd(extract), []byte{lane, opcode}, simd(extract+1), []byte{lane})
+	}
+	return Vec{code}
+}
+
 // The integer instructions, named by the bits of a lane. Lanes are signed, except where the name says otherwise.
 const (
 	Equal8       Opcode = 0x23

@@ -10,7 +10,10 @@ func (g *generator) indexing() {
 	g.locate(kernel.Locate64, "locate_64", emit.Address.Long)
 	g.moveCells(kernel.PickCells, "pick_cells", false)
 	g.moveCells(kernel.PlaceCells, "place_cells", true)
-	g.addCells()
+	g.combineCells(kernel.AddCells, "add_cells", emit.Add)
+	g.combineCells(kernel.MulCells, "mul_cells", emit.Mul)
+	g.combineCells(kernel.MaxCells, "max_cells", emit.Max)
+	g.combineCells(kernel.MinCells, "min_cells", emit.Min)
 	g.runningSum(kernel.RunningSum32, "running_sum_32", 4, emit.Add)
 	g.runningSum(kernel.RunningSum64, "running_sum_64", 8, emit.Add64)
 	g.top()
@@ -85,19 +88,19 @@ func (g *generator) moveCells(id kernel.ID, name string, places bool) {
 	each(size.AtLeast(emit.I(16)), size.Int, func(to, from emit.Int) { f.copyRow(&kernel.Copy[argument]{Columns: args.Size}, to, from) })
 }
 
-func (g *generator) addCells() {
-	f, args := newKernel[kernel.Cells[argument]](g, kernel.AddCells, "add_cells")
+func (g *generator) combineCells(id kernel.ID, name string, combine emit.Opcode) {
+	f, args := newKernel[kernel.Cells[argument]](g, id, name)
 	size := f.Int(args.Size.Int)
 	f.IfElse(size.Equal(emit.I(4)), func() {
 		f.eachCell(args, emit.I(4), func(dense, sparse emit.Int) {
-			f.Store(sparse.At(0), sparse.At(0).Splat(4).Do(emit.Add, dense.At(0).Splat(4)), 4)
+			f.Store(sparse.At(0), sparse.At(0).Splat(4).Do(combine, dense.At(0).Splat(4)), 4)
 		})
 	}, func() {
 		floats := f.Int(size.Div(emit.I(4)))
 		f.eachCell(args, size.Int, func(dense, sparse emit.Int) {
 			f.sweep(floats.Int, 2, func(s stretch) {
 				for i := range s.vectors {
-					s.store(sparse, i, s.load(sparse, i).Do(emit.Add, s.load(dense, i)))
+					s.store(sparse, i, s.load(sparse, i).Do(combine, s.load(dense, i)))
 				}
 			})
 		})

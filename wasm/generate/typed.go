@@ -112,6 +112,8 @@ func (f function) applyTyped(k kernel.Typed, in [][]emit.Vec) (out []emit.Vec) {
 		switch a := in[0][i]; {
 		case k.Op == expr.Select:
 			out = append(out, choose(a, b, in[2][i]))
+		case k.Op == expr.Div || k.Op == expr.Rem:
+			out = append(out, a.Divide(b, size, k.Op == expr.Rem))
 		case k.Op == expr.Min && !integer:
 			out = append(out, choose(a.Do(emit.Less64, b), a, b))
 		case k.Op == expr.Max && !integer:

@@ -9,7 +9,8 @@ type Indices[T any] struct{ Out, In, InStep, Count, Extent, Stride, Base, Pace, 
 type IndexFault struct{ Index, Extent int64 }
 
 // Cells is for the kernels that move Count cells of Size bytes, in each of Rows rows. They are consecutive in Dense,
-// and cell i is number Offsets[i] in Sparse. PickCells fills Dense. PlaceCells, and AddCells, which sums floats, write to Sparse.
+// and cell i is number Offsets[i] in Sparse. PickCells fills Dense. PlaceCells
+// writes to Sparse, and AddCells, MulCells, MaxCells and MinCells combine floats with those that are there.
 type Cells[T any] struct{ Dense, DenseRowStep, Sparse, SparseRowStep, Offsets, Rows, Count, Size T }
 
 // Series is for RunningSum32, which takes floats, and RunningSum64, which takes integers. Each of Rows

@@ -38,6 +38,9 @@ const (
 	PickCells
 	PlaceCells
 	AddCells
+	MulCells
+	MaxCells
+	MinCells
 	RunningSum32
 	RunningSum64
 	Top

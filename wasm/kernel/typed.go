@@ -9,6 +9,7 @@ import (
 
 // Typed names an Elementwise kernel that works on elements as they are stored, so a bool is a byte of 0 or 1.
 // A Cast goes from Type to To. The other operations take Type, apart from the condition of a Select.
+// Div and Rem need a Scalar divisor that is positive.
 type Typed struct {
 	Op       expr.Op
 	Type, To tensor.Type
@@ -22,6 +23,7 @@ var TypedKernels = [...]Typed{
 	{expr.Or, u8, 0}, {expr.Or, i32, 0}, {expr.Or, i64, 0},
 	{expr.Xor, u8, 0}, {expr.Xor, i32, 0}, {expr.Xor, i64, 0},
 	{expr.Add, i32, 0}, {expr.Add, i64, 0}, {expr.Sub, i32, 0}, {expr.Sub, i64, 0}, {expr.Mul, i32, 0}, {expr.Mul, i64, 0},
+	{expr.Div, i32, 0}, {expr.Div, i64, 0}, {expr.Rem, i32, 0}, {expr.Rem, i64, 0},
 	{expr.Min, i32, 0}, {expr.Min, i64, 0}, {expr.Max, i32, 0}, {expr.Max, i64, 0},
 	{expr.Equal, u8, 0}, {expr.Equal, i32, 0}, {expr.Equal, i64, 0}, {expr.Equal, f32, 0},
 	{expr.Less, i32, 0}, {expr.Less, i64, 0}, {expr.Less, f32, 0},

@@ -22,7 +22,7 @@ func (r *recorder) indexing(step *provider.Step) bool {
 	case ir.Locate:
 		return r.locate(step, op)
 	case ir.Scatter:
-		return t.Bits() >= 8 && (!op.Combines || op.Kind == ir.Sum && t == tensor.Float32) && r.scatter(step, op)
+		return t.Bits() >= 8 && (!op.Combines || t == tensor.Float32) && r.scatter(step, op)
 	case ir.Accumulate:
 		return op.Kind == ir.Sum && (t == tensor.Float32 || t == tensor.Int64) && r.runningSum(step, op)
 	case ir.Top:
@@ -91,10 +91,14 @@ func (r *recorder) gather(step *provider.Step, op ir.Gather) bool {
 	total, size := step.In[1].Count(), inner*step.In[0].Type.Bits()/8
 	data, indices, out, fault := r.operand(step.In[0]), r.operand(step.In[1]), r.operand(step.Out[0]), r.indexFault()
 	r.blocks(total, cellsPerCall(size), func(first word, count int) {
-		offsets := r.temporary(0, 4*count)
-		call(r, id, &kernel.Indices[word]{
-			Out: offsets, In: indices.at(first, indexSize), InStep: number(indexSize), Count: number(count), Extent: number(extent), Stride: number(1), Fault: fault,
-		})
+		offsets := indices.at(first, indexSize)
+		if !op.Located {
+			checked := r.temporary(0, 4*count)
+			call(r, id, &kernel.Indices[word]{
+				Out: checked, In: offsets, InStep: number(indexSize), Count: number(count), Extent: number(extent), Stride: number(1), Fault: fault,
+			})
+			offsets = checked
+		}
 		r.blocks(outer, cellsPerCall(size)/count, func(row word, rows int) {
 			call(r, kernel.PickCells, &kernel.Cells[word]{
 				Dense: out.at(row, total*size).at(first, size), DenseRowStep: number(total * size), Sparse: data.at(row, extent*size), SparseRowStep: number(extent * size),
@@ -108,7 +112,7 @@ func (r *recorder) gather(step *provider.Step, op ir.Gather) bool {
 func (r *recorder) scatter(step *provider.Step, op ir.Scatter) bool {
 	id, element := kernel.PlaceCells, step.Out[0].Type.Bits()/8
 	if op.Combines {
-		id = kernel.AddCells
+		id = [...]kernel.ID{ir.Sum: kernel.AddCells, ir.Product: kernel.MulCells, ir.Max: kernel.MaxCells, ir.Min: kernel.MinCells}[op.Kind]
 	}
 	out, updates, offsets, size := r.operand(step.Out[0]), r.operand(step.In[1]), r.operand(step.In[2]), step.Out[0].Shape[1]*element
 	r.copy(out, r.operand(step.In[0]), tensor.Walk{Extents: []int{step.Out[0].Count() * element}, Strides: [][]int{{1}, {1}}}, 1)

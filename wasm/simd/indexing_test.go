@@ -49,7 +49,7 @@ func TestIndexing(t *testing.T) {
 		case 2:
 			return m.Op("GatherND", nil, anyBytes(m, shape), indicesInto(m, []int{count, axis + 1}, shape[:axis+1]...))
 		}
-		return m.Op("ScatterND", attributes{"reduction": random.Pick(m, "none", "add")}, m.Feed(m.Floats(shape...)),
+		return m.Op("ScatterND", attributes{"reduction": random.Pick(m, "none", "none", "add", "mul", "max", "min")}, m.Feed(m.Floats(shape...)),
 			indicesInto(m, []int{count, axis + 1}, shape[:axis+1]...), m.Feed(m.Floats(slices.Concat([]int{count}, shape[axis+1:])...)))
 	})
 }
@@ -114,7 +114,11 @@ func TestIntegersAndMasks(t *testing.T) {
 			return m.Op(random.Pick(m, "Equal", "Less", "LessOrEqual", "Greater"), nil, x, operand(element))
 		}
 		for range m.Between(0, 4) {
-			switch m.IntN(5) {
+			switch m.IntN(6) {
+			case 3:
+				divisor := tensor.New(element)
+				element.SetCode(divisor.Data, 0, uint64(m.Between(1, random.Pick(m, 3, math.MaxInt32))))
+				x = m.Op(random.Pick(m, "Div", "Mod"), nil, x, m.Constant(divisor))
 			case 0:
 				x = m.Op(random.Pick(m, "Neg", "Abs", "BitwiseNot"), nil, x)
 			case 1:

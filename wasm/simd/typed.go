@@ -35,7 +35,9 @@ func (r *recorder) translateTyped(program expr.Program) (laneProgram, bool) {
 			for k, operand := range in.Operands() {
 				operands[k] = values[operand]
 			}
-			values[i] = p.operation(in, program[in.Args[len(operands)-1]].Type, operands)
+			last := program[in.Args[len(operands)-1]]
+			p.missing = (in.Op == expr.Div || in.Op == expr.Rem) && (last.Op != expr.Const || last.Int < 1)
+			values[i] = p.operation(in, last.Type, operands)
 		}
 	}
 	return p.laneProgram, !p.missing && p.laneProgram[len(p.laneProgram)-1].operands != nil
