@@ -49,7 +49,7 @@ const (
 // Its inputs are, in order:
 //
 //	a       [..., K]
-//	codes   [K, N], or with TransposeB [N, K or more]: integers of 2, 4 or 8 bits, packed as in any tensor
+//	codes   [K, N], or with TransposeB [N, K up to the end of the last block]: integers of 2, 4 or 8 bits
 //	scale   float32: one element, or [blocks, N], or with TransposeB [N, blocks]
 //	zero    shaped likewise, though it may be single where scale is not, and the reverse: float32, int8 or uint8
 //
@@ -113,12 +113,13 @@ func (v *Value) BlockMatMul(op BlockMatMul, codes, scale, zero *Value) *Value {
 		fault.Raise(fault.Shape, "the operands have shapes %v and %v; expected a rank of 1 or more, and a matrix", v.Shape, codes.Shape)
 	}
 	inner, columns := codes.Shape[0], codes.Shape[1]
-	blocks := dim.Shape{v.Shape[last].CeilDiv(dim.Of(op.Block)), columns}
+	count := v.Shape[last].CeilDiv(dim.Of(op.Block))
+	blocks := dim.Shape{count, columns}
 	if op.TransposeB {
 		inner, columns = columns, inner
-		blocks = dim.Shape{columns, blocks[0]}
+		blocks = dim.Shape{columns, count}
 	}
-	if inner.Less(v.Shape[last]) || !op.TransposeB && !inner.Equal(v.Shape[last]) {
+	if inner.Less(v.Shape[last]) || !inner.CeilDiv(dim.Of(op.Block)).Equal(count) || !op.TransposeB && !inner.Equal(v.Shape[last]) {
 		fault.Raise(fault.Shape, "the inner dimensions of shapes %v and %v mismatch", v.Shape, codes.Shape)
 	}
 	switch {

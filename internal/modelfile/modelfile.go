@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -97,9 +98,15 @@ func attribute(name string, value any) Message {
 	return append(m, value.(Message)...)
 }
 
-// Node is a NodeProto of the default domain.
+const microsoft = "com.microsoft"
+
+// Node is a NodeProto of the default domain, unless the operator's name starts with "com.microsoft.".
 func Node(operator string, attributes Attributes, inputs []string, outputs ...string) Message {
-	m := Message{}.Text(1, inputs...).Text(2, outputs...).Text(4, operator)
+	name, contributed := strings.CutPrefix(operator, microsoft+".")
+	m := Message{}.Text(1, inputs...).Text(2, outputs...).Text(4, name)
+	if contributed {
+		m = m.Text(7, microsoft)
+	}
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
 		m = m.Bytes(5, attribute(name, attributes[name]))
 	}
@@ -185,7 +192,7 @@ func Opset(domain string, version int) Message { return Message{}.Text(1, domain
 
 // Model gives a ModelProto with g as its main graph.
 func (g *Graph) Model(opset int) Message {
-	return Message{}.Int(1, 9).Bytes(8, Opset("", opset)).Bytes(7, g.Encode())
+	return Message{}.Int(1, 9).Bytes(8, Opset("", opset), Opset(microsoft, 1)).Bytes(7, g.Encode())
 }
 
 // Ints is a list of int64.

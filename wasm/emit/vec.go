@@ -10,41 +10,53 @@ type Opcode int
 
 // The instructions that the kernels use.
 const (
-	Swizzle     Opcode = 0x0e
-	IntLess     Opcode = 0x39
-	Equal       Opcode = 0x41
-	NotEqual    Opcode = 0x42
-	Less        Opcode = 0x43
-	LessEqual   Opcode = 0x45
-	Not         Opcode = 0x4d
-	And         Opcode = 0x4e
-	Or          Opcode = 0x50
-	Xor         Opcode = 0x51
-	BitSelect   Opcode = 0x52 // the value where the mask is set, the value elsewhere, the mask
-	Ceil        Opcode = 0x67
-	Floor       Opcode = 0x68
-	Nearest     Opcode = 0x6a
-	WidenInt8   Opcode = 0x87 // the low half, to 16 bits
-	WidenUint8  Opcode = 0x89
-	WidenInt16  Opcode = 0xa7 // the low half, to 32 bits
-	WidenUint16 Opcode = 0xa9
-	IntAdd      Opcode = 0xae
-	Abs         Opcode = 0xe0
-	Neg         Opcode = 0xe1
-	Sqrt        Opcode = 0xe3
-	Add         Opcode = 0xe4
-	Sub         Opcode = 0xe5
-	Mul         Opcode = 0xe6
-	Div         Opcode = 0xe7
-	Min         Opcode = 0xe8 // propagates NaN, at several instructions on x86
-	Max         Opcode = 0xe9
-	PseudoMin   Opcode = 0xea // the first operand, unless the second is less
-	PseudoMax   Opcode = 0xeb
-	FloatToInt  Opcode = 0xf8 // saturates
-	IntToFloat  Opcode = 0xfa
+	Swizzle         Opcode = 0x0e
+	IntLess         Opcode = 0x39
+	Equal           Opcode = 0x41
+	NotEqual        Opcode = 0x42
+	Less            Opcode = 0x43
+	LessEqual       Opcode = 0x45
+	Not             Opcode = 0x4d
+	And             Opcode = 0x4e
+	Or              Opcode = 0x50
+	Xor             Opcode = 0x51
+	BitSelect       Opcode = 0x52 // the value where the mask is set, the value elsewhere, the mask
+	NarrowToUint8   Opcode = 0x66 // two vectors of int16, saturating
+	Ceil            Opcode = 0x67
+	Floor           Opcode = 0x68
+	Nearest         Opcode = 0x6a
+	Int8Add         Opcode = 0x6e
+	NarrowInt32     Opcode = 0x85 // two vectors, to int16, saturating
+	WidenInt8       Opcode = 0x87 // the low half, to 16 bits
+	WidenHighInt8   Opcode = 0x88
+	WidenUint8      Opcode = 0x89
+	WidenHighUint8  Opcode = 0x8a
+	Int16Add        Opcode = 0x8e
+	Int16Sub        Opcode = 0x91
+	WidenInt16      Opcode = 0xa7 // the low half, to 32 bits
+	WidenHighInt16  Opcode = 0xa8
+	WidenUint16     Opcode = 0xa9
+	WidenHighUint16 Opcode = 0xaa
+	IntAdd          Opcode = 0xae
+	DotInt16        Opcode = 0xba // adds neighbouring products, in 32 bits
+	Abs             Opcode = 0xe0
+	Neg             Opcode = 0xe1
+	Sqrt            Opcode = 0xe3
+	Add             Opcode = 0xe4
+	Sub             Opcode = 0xe5
+	Mul             Opcode = 0xe6
+	Div             Opcode = 0xe7
+	Min             Opcode = 0xe8 // propagates NaN, at several instructions on x86
+	Max             Opcode = 0xe9
+	PseudoMin       Opcode = 0xea // the first operand, unless the second is less
+	PseudoMax       Opcode = 0xeb
+	FloatToInt      Opcode = 0xf8 // saturates
+	IntToFloat      Opcode = 0xfa
 
 	// RelaxedMulAdd belongs to relaxed SIMD. An engine without that refuses the whole module.
 	RelaxedMulAdd Opcode = 0x105
+	// RelaxedDotInt8 adds neighbouring products, in 16 bits. Engines agree on it where the second operand's bytes are below 128.
+	RelaxedDotInt8 Opcode = 0x112
 )
 
 func simd(opcode int) []byte { return join([]byte{0xfd}, unsigned(opcode)) }
@@ -69,6 +81,9 @@ func (v Vec) ShiftLeft(count int) Vec { return Vec{join(v.code, I(count).code, s
 // ShiftRight shifts each 32-bit lane, and fills it with zeros.
 func (v Vec) ShiftRight(count int) Vec { return Vec{join(v.code, I(count).code, simd(0xad))} }
 
+// ShiftRight16 is ShiftRight for 16-bit lanes.
+func (v Vec) ShiftRight16(count int) Vec { return Vec{join(v.code, I(count).code, simd(0x8d))} }
+
 // Shuffle picks four 32-bit lanes. Those of other are numbered 4 to 7.
 func (v Vec) Shuffle(other Vec, lanes ...int) Vec {
 	code := join(v.code, other.code, simd(0x0d))
@@ -85,6 +100,12 @@ func (at Address) load(opcode int) Vec { return Vec{join(at.base.code, simd(opco
 
 // Vec loads 16 bytes.
 func (at Address) Vec() Vec { return at.load(0) }
+
+// Int8s loads 8 signed bytes, and widens them to 16 bits.
+func (at Address) Int8s() Vec { return at.load(1) }
+
+// Uint8s is Int8s for unsigned bytes.
+func (at Address) Uint8s() Vec { return at.load(2) }
 
 // Splat loads 1, 2, 4 or 8 bytes, and repeats them.
 func (at Address) Splat(size int) Vec { return at.load(0x07 + log2(size)) }

@@ -21,10 +21,17 @@ func (g *generator) tileHeight() int {
 	return 4
 }
 
-// gemm splits the rows into tiles of nearly equal height, because a short tile cannot hide the latency of its additions.
 func (g *generator) gemm() {
-	tallest := g.tileHeight()
-	f, args := newKernel[kernel.Product[argument]](g, kernel.Gemm, "gemm")
+	tiled(g, kernel.Gemm, "gemm", g.tileHeight(), func(f function, args *kernel.Product[argument], rows []emit.IntVar) {
+		b := f.Int(args.B.Int)
+		f.panels(args, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b), column) })
+	})
+}
+
+// tiled emits a kernel whose Args start with a kernel.Product. tile emits the code that computes some rows against every panel.
+// The tiles are of nearly equal height, because a short one cannot hide the latency of its additions.
+func tiled[Args any](g *generator, id kernel.ID, name string, tallest int, tile func(f function, args *Args, rows []emit.IntVar)) {
+	f, args := newKernel[kernel.Product[argument]](g, id, name)
 	// The first word of the working space counts the rows left in the current line of A.
 	f.StoreInt(f.frame.At(kernel.WorkOffset), args.LineLength.Int)
 	rows := f.Int(args.Rows.Int)
@@ -32,30 +39,49 @@ func (g *generator) gemm() {
 	f.DoWhile(func() {
 		height := f.Int(rows.Div(tiles.Int))
 		for h := 1; h <= tallest; h++ {
-			f.If(height.Equal(emit.I(h)), func() { f.Call(g.gemmTile(h), f.frame) })
+			// Both functions have the frame as their first parameter, so args serves in either.
+			callee, all := newFunction[Args](g, fmt.Sprintf("%s_%d_rows", name, h))
+			tile(callee, all, callee.takeRows(args, h))
+			f.If(height.Equal(emit.I(h)), func() { f.Call(callee.Func, f.frame) })
+		}
+		for _, pointer := range []argument{args.Out, args.Residual} {
+			f.StoreInt(pointer.at, pointer.Add(args.OutStep.Mul(height.Int)))
 		}
 		rows.Set(rows.Sub(height.Int))
 		tiles.Advance(emit.I(-1))
 	}, tiles.Int)
 }
 
-// gemmTile emits the function that computes height rows against every panel, and moves the arguments on to the next rows.
-func (g *generator) gemmTile(height int) *emit.Func {
-	f, args := newFunction[kernel.Product[argument]](g, fmt.Sprintf("gemm_%d_rows", height))
-	rows := f.takeRows(args, height)
-	b, column := f.Int(args.B.Int), f.Int(emit.I(0))
+// panels runs body for each panel, with its offset in a row of floats.
+func (f function) panels(args *kernel.Product[argument], body func(column emit.Int)) {
+	column := f.Int(emit.I(0))
 	f.DoWhile(func() {
-		sums := f.multiplyPanel(args, rows, b)
-		f.epilogue(&args.Epilogue, sums, column.Int, column.Int, args.OutStep.Int)
-		f.storeTile(sums, args.Out.Add(column.Int), args.OutStep.Int, args.Columns.Sub(column.Div(emit.I(4))))
+		body(column.Int)
 		column.Advance(emit.I(panelBytes))
 	}, column.Less(args.Columns.Mul(emit.I(4))))
-	for _, pointer := range []argument{args.Out, args.Residual} {
-		f.StoreInt(pointer.at, pointer.Add(args.OutStep.Mul(emit.I(height))))
-	}
-	return f.Func
 }
 
+// tile gives zeros for some rows of a panel.
+func (f function) tile(height int) [][]emit.VecVar {
+	sums := make([][]emit.VecVar, height)
+	for i := range sums {
+		sums[i] = f.vectors(panelVectors, emit.Zero)
+	}
+	return sums
+}
+
+func (f function) finishTile(args *kernel.Product[argument], sums [][]emit.VecVar, column emit.Int) {
+	f.epilogue(&args.Epilogue, sums, column, column, args.OutStep.Int)
+	f.storeTile(sums, args.Out.Add(column), args.OutStep.Int, args.Columns.Sub(column.Div(emit.I(4))))
+}
+
+func advanceAll(pointers []emit.IntVar, amount emit.Int) {
+	for _, pointer := range pointers {
+		pointer.Advance(amount)
+	}
+}
+
+// takeRows moves the arguments on to the next rows.
 func (f function) takeRows(args *kernel.Product[argument], height int) []emit.IntVar {
 	rows := make([]emit.IntVar, height)
 	next, left := f.Int(args.A.Int), f.Int(f.frame.At(kernel.WorkOffset).Int())
@@ -75,14 +101,7 @@ func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntV
 	// A short tile keeps several sets of sums, so that eight additions are under way at once.
 	sets := make([][][]emit.VecVar, max(gemmUnroll/len(rows), 1))
 	for i := range sets {
-		for range rows {
-			sets[i] = append(sets[i], f.vectors(panelVectors, emit.Zero))
-		}
-	}
-	advance := func(amount emit.Int) {
-		for _, row := range rows {
-			row.Advance(amount)
-		}
+		sets[i] = f.tile(len(rows))
 	}
 	tap := f.Int(args.Taps.Int)
 	f.Repeat(args.TapCount.Int, func() {
@@ -92,12 +111,12 @@ func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntV
 				for k := range unroll {
 					f.multiplyOnce(sets[k%len(sets)], rows, b, k)
 				}
-				advance(emit.I(4 * unroll))
+				advanceAll(rows, emit.I(4*unroll))
 				b.Advance(emit.I(panelBytes * unroll))
 				left.Advance(emit.I(-unroll))
 			})
 		}
-		advance(f.Int(tap.At(0).Int()).Int)
+		advanceAll(rows, f.Int(tap.At(0).Int()).Int)
 		tap.Advance(emit.I(4))
 	})
 	for _, set := range sets[1:] {

@@ -54,8 +54,14 @@ func (f function) fold(m monoid, columns emit.Int, unroll int, term func(s stret
 		}
 		done.Advance(emit.I(partialFloats))
 	}, done.Less(columns))
-	total.Set(total.Do(m.combine, total.Shuffle(total.Vec, 2, 3, 0, 1)))
-	total.Set(total.Do(m.combine, total.Shuffle(total.Vec, 1, 0, 3, 2)))
+	return f.across(m.combine, total.Vec)
+}
+
+// across combines the four lanes, and gives the result in each.
+func (f function) across(combine emit.Opcode, lanes emit.Vec) emit.Vec {
+	total := f.Vec(lanes)
+	total.Set(total.Do(combine, total.Shuffle(total.Vec, 2, 3, 0, 1)))
+	total.Set(total.Do(combine, total.Shuffle(total.Vec, 1, 0, 3, 2)))
 	return total.Vec
 }
 

@@ -36,6 +36,8 @@ func generate(relaxed bool) []byte {
 	g.interpreter()
 	g.copies()
 	g.gemm()
+	g.integers()
+	g.blocks()
 	g.depthwise()
 	g.pools()
 	g.resample()

@@ -7,7 +7,7 @@ import "ortolan/core/expr"
 // and every count is at least 1. A kernel writes only its results, and reads at most
 // tensor.Slack bytes past its operands.
 
-// The kernels that have a name. OperationID, DepthwiseID and Typed.ID give the others.
+// The kernels that have a name. OperationID, DepthwiseID, Typed.ID and BlockKernel.ID give the others.
 const (
 	CopyRows ID = iota
 	SpreadRows
@@ -17,6 +17,12 @@ const (
 	Copy4
 	Copy8
 	Gemm
+	SymmetricGemm
+	SignedGemm
+	UnsignedGemm
+	Requantize
+	CenterToInt16
+	CenterToFloat
 	PoolMax
 	PoolSum
 	PoolMaxOfEvens
@@ -56,8 +62,9 @@ const (
 	firstOperation
 	firstDepthwise = firstOperation + ID(expr.OpCount)
 	firstTyped     = firstDepthwise + ID(len(DepthwiseRows)*len(DepthwiseBlocks))
+	firstBlock     = firstTyped + ID(len(TypedKernels))
 	// Count is the size of the table.
-	Count = firstTyped + ID(len(TypedKernels))
+	Count = firstBlock + ID(len(CodeBits))*ID(blockKernels)
 )
 
 // Copy is for the kernels that move a block of Rows by Columns elements.

@@ -17,53 +17,75 @@ var (
 	depthwiseTiling = tiling{floats: 32 << 10, unit: kernel.DepthwiseBlocks[0]}
 )
 
-func (r *recorder) conv(step *provider.Step, op ir.Conv) bool {
+// pointwise is the window over a row of pixels that takes each by itself.
+func pointwise(pixels int) window.Slider {
+	return window.Slider{Kernel: 1, Stride: 1, Dilation: 1, In: pixels, Out: pixels}
+}
+
+func convGeometry(step *provider.Step, op ir.Conv) (images int, sliders []window.Slider, filters packing) {
 	shape, filter := step.In[0].Shape, step.In[1].Shape
-	channels := shape[len(shape)-1]
-	sliders := provider.Sliders(op.Window, shape[1:])
+	images, sliders = shape[0], provider.Sliders(op.Window, shape[1:])
 	if op.Groups == 1 && !slices.ContainsFunc(sliders, func(s window.Slider) bool { return !s.Idle() }) {
 		// Without a window, the pixels of all images are one long row.
-		pixels := step.In[0].Count() / channels
-		shape, sliders = []int{1}, []window.Slider{{Kernel: 1, Stride: 1, Dilation: 1, In: pixels, Out: pixels}}
+		images, sliders = 1, []window.Slider{pointwise(step.In[0].Count() / filter[1])}
 	}
-	p := packing{
+	return images, sliders, packing{
 		groups: op.Groups, columns: filter[0] / op.Groups, channels: filter[1],
 		taps: step.In[1].Count() / (filter[0] * filter[1]), width: kernel.PanelWidth, columnMajor: true,
 	}
-	record, preferred := r.dense, denseTiling
-	if p.channels == 1 && p.columns == 1 && channels >= 4 {
+}
+
+// depthwise reports whether the filters suit the depthwise kernels.
+func (p packing) depthwise() bool { return p.channels == 1 && p.columns == 1 && p.groups >= 4 }
+
+func (r *recorder) conv(step *provider.Step, op ir.Conv) bool {
+	images, sliders, p := convGeometry(step, op)
+	channels, record, preferred := p.groups*p.channels, r.dense, denseTiling
+	if p.depthwise() {
 		p.groups, p.columns, p.width = 1, channels, channels
 		record, preferred = r.depthwise, depthwiseTiling
 	}
-	w, ok := newWindows(shape[0], channels, sliders, preferred)
+	w, ok := newWindows(images, channels, sliders, preferred)
 	if ok {
 		record(step, op, w, p)
 	}
 	return ok
 }
 
-func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) {
-	weights, scratch := r.pack(step.In[1], p)
-	out, e, filters := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue), p.groups*p.columns
-	// Neighbouring taps of all channels are one run.
-	merged := 1
-	if p.groups == 1 && w.axes[width].Dilation == 1 {
-		merged = w.axes[width].Kernel
+// mergedTaps is how many neighbouring taps make one run, with all their channels.
+func (w windows) mergedTaps(groups int) int {
+	if groups == 1 && w.axes[width].Dilation == 1 {
+		return w.axes[width].Kernel
 	}
-	run := merged * p.channels
+	return 1
+}
+
+// windowRows describes the windows of a tile as the rows of a product, except for where they start. A group has the given channels.
+func (r *recorder) windowRows(w windows, merged, channels int) func(tile) kernel.Product[word] {
+	run := merged * channels
 	jumps := r.tapTable(w, merged, func(offsets []int32) {
 		for i, next := range slices.Concat(offsets[1:], offsets[:1]) {
-			offsets[i] = next - offsets[i] - int32(4*run)
+			offsets[i] = next - offsets[i] - int32(w.size*run)
 		}
 	})
-	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
+	return func(t tile) kernel.Product[word] {
 		args := kernel.Product[word]{
 			AStep: number(w.outputStep(t, width)), LineLength: number(t.columns),
 			LineGap: number(w.outputStep(t, height) - t.columns*w.outputStep(t, width)),
-			Rows:    number(t.rows * t.columns), OutStep: number(4 * filters), Run: number(run),
+			Rows:    number(t.rows * t.columns), Run: number(run),
 		}
 		args.Taps, args.TapCount = jumps(t)
-		offset := word{}.at(t.pixel, 4*filters)
+		return args
+	}
+}
+
+func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) {
+	weights, scratch := r.pack(step.In[1], p)
+	out, e, filters := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue), p.groups*p.columns
+	rows := r.windowRows(w, w.mergedTaps(p.groups), p.channels)
+	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
+		args, offset := rows(t), word{}.at(t.pixel, 4*filters)
+		args.OutStep = number(4 * filters)
 		r.loop(p.groups, func(group word) {
 			r.blocks(p.columns, p.blockColumns(), func(column word, columns int) {
 				filter := column.at(group, p.columns)
@@ -77,15 +99,23 @@ func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) 
 
 func (r *recorder) depthwise(step *provider.Step, op ir.Conv, w windows, p packing) {
 	weights, scratch := r.pack(step.In[1], p)
-	out, e, pixelSize := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue), 4*w.channels
-	x := w.axes[width]
+	out, e, convolve := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue), r.depthwiseTile(w, weights)
+	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
+		offset := word{}.at(t.pixel, 4*w.channels)
+		convolve(t, out.at(offset, 1), epilogue(e.at(word{}, offset)))
+	})
+}
+
+// depthwiseTile returns the function that records one tile. Its out and e are for the tile's first result.
+func (r *recorder) depthwiseTile(w windows, weights word) func(t tile, out word, e epilogue) {
+	x, pixelSize := w.axes[width], 4*w.channels
 	form := slices.Index(kernel.DepthwiseRows[:], kernel.DepthwiseRow{Width: x.Kernel, Stride: x.Stride})
 	if form < 0 || x.Dilation != 1 {
 		form = 0
 	}
 	unrolled := kernel.DepthwiseRows[form]
 	taps := r.tapTable(w, unrolled.Width, nil)
-	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
+	return func(t tile, out word, e epilogue) {
 		advance := w.outputStep(t, width)
 		args := kernel.Depthwise[word]{
 			OutRowStep: number(t.columns * pixelSize), InRowStep: number(w.outputStep(t, height)), InStep: number(advance / unrolled.Stride),
@@ -95,14 +125,13 @@ func (r *recorder) depthwise(step *provider.Step, op ir.Conv, w windows, p packi
 		done := 0
 		for block, count := range splitRow(t.columns) {
 			if pixels := kernel.DepthwiseBlocks[block]; count > 0 {
-				offset := word{}.at(t.pixel.plus(done), pixelSize)
-				args.Out, args.In, args.Epilogue = out.at(offset, 1), t.in.plus(done*advance), e.at(word{}, offset)
+				args.Out, args.In, args.Epilogue = out.plus(done*pixelSize), t.in.plus(done*advance), e.at(word{}, number(done*pixelSize))
 				args.Blocks, args.InBlockStep = number(count), number(pixels*advance)
 				call(r, kernel.DepthwiseID(form, block), &args)
 				done += count * pixels
 			}
 		}
-	})
+	}
 }
 
 // splitRow says how many blocks of each of kernel.DepthwiseBlocks make up a row. It avoids single pixels, which are slow.

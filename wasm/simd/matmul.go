@@ -23,11 +23,12 @@ func (r *recorder) epilogue(step *provider.Step, e ir.Epilogue) epilogue {
 		Stages: number(int(e.Stages)), Low: float(e.Low), High: float(e.High), GateScale: float(e.GateScale), GateBias: float(e.GateBias),
 		PostScale: float(e.PostScale), PostBias: float(e.PostBias),
 	}
-	if e.Stages&ir.Affine != 0 {
-		args.Scale, args.Bias = r.operand(step.In[2]), r.operand(step.In[3])
-	}
+	last := len(step.In) - 1
 	if e.Stages&ir.Residual != 0 {
-		args.Residual = r.operand(step.In[len(step.In)-1])
+		args.Residual, last = r.operand(step.In[last]), last-1
+	}
+	if e.Stages&ir.Affine != 0 {
+		args.Scale, args.Bias = r.operand(step.In[last-1]), r.operand(step.In[last])
 	}
 	return args
 }

@@ -3,6 +3,7 @@
 package simd
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
@@ -23,15 +24,21 @@ type packing struct {
 	columnMajor                            bool
 	// gap is the number of floats to skip after each column or, without columnMajor, each channel.
 	gap int
+	// size is the bytes of an element, if they are not floats.
+	size int
 }
 
 func matrixPacking(k, n int, transposed bool) packing {
 	return packing{groups: 1, columns: n, channels: k, taps: 1, width: kernel.PanelWidth, columnMajor: transposed}
 }
 
-// panelSize and groupSize count floats of the packed form.
+// panelSize and groupSize count elements of the packed form, and count those of the plain one.
 func (p packing) panelSize() int { return p.taps * p.channels * p.width }
-func (p packing) groupSize() int { return (p.columns + p.width - 1) / p.width * p.panelSize() }
+func (p packing) groupSize() int { return p.panels() * p.panelSize() }
+func (p packing) count() int     { return p.groups * p.columns * p.channels * p.taps }
+
+func (p packing) panels() int      { return (p.columns + p.width - 1) / p.width }
+func (p packing) elementSize() int { return cmp.Or(p.size, 4) }
 
 func (p packing) columnStride() int {
 	if p.columnMajor {
@@ -40,53 +47,89 @@ func (p packing) columnStride() int {
 	return 1
 }
 
-// rearrange records the packing of count columns, or with undo its inverse.
-func (r *recorder) rearrange(p packing, packed, plain word, count int, undo bool) {
-	column, channel := p.columnStride(), p.taps
-	if !p.columnMajor {
-		channel = p.columns + p.gap
+func (p packing) channelStride() int {
+	if p.columnMajor {
+		return p.taps
 	}
-	part := func(first, panels, width int) {
-		to, from := packed.plus(4*first/p.width*p.panelSize()), plain.plus(4*first*column)
-		walk := tensor.Walk{Extents: []int{p.groups, panels, p.channels, p.taps, width}, Strides: [][]int{
-			{p.groupSize(), p.panelSize(), p.width, p.channels * p.width, 1},
-			{p.columns * p.channels * p.taps, p.width * column, channel, 1, column},
-		}}
-		switch {
-		case slices.Contains(walk.Extents, 0):
-		case undo:
-			slices.Reverse(walk.Strides)
-			r.copy(from, to, walk, 4)
-		default:
-			r.copy(to, from, walk, 4)
-		}
-	}
+	return p.columns + p.gap
+}
+
+// eachPanelWidth calls part for the whole panels of count columns, and then for the narrower last one. Either may be empty.
+func (p packing) eachPanelWidth(count int, part func(first, panels, width int)) {
 	part(0, count/p.width, p.width)
 	part(count-count%p.width, 1, count%p.width)
 }
 
-// packConstant gives the address of packed weights. Each constant is packed once for the whole session.
-func (r *recorder) packConstant(weights *ir.Constant, p packing) word {
-	owner := r.Provider
-	convert := func(from []byte, floats int, undo bool) []byte {
-		if owner.discarded >= collectAfter {
-			owner.discarded = 0
+// move records a copy from plain to packed, or with undo the reverse. The walk has packed's strides first.
+func (r *recorder) move(packed, plain word, walk tensor.Walk, size int, undo bool) {
+	switch {
+	case slices.Contains(walk.Extents, 0):
+	case undo:
+		slices.Reverse(walk.Strides)
+		r.copy(plain, packed, walk, size)
+	default:
+		r.copy(packed, plain, walk, size)
+	}
+}
+
+// rearrange records the packing of count columns, or with undo its inverse.
+func (r *recorder) rearrange(p packing, packed, plain word, count int, undo bool) {
+	column, size := p.columnStride(), p.elementSize()
+	p.eachPanelWidth(count, func(first, panels, width int) {
+		r.move(packed.plus(size*first/p.width*p.panelSize()), plain.plus(size*first*column), tensor.Walk{
+			Extents: []int{p.groups, panels, p.channels, p.taps, width},
+			Strides: [][]int{
+				{p.groupSize(), p.panelSize(), p.width, p.channels * p.width, 1},
+				{p.columns * p.channels * p.taps, p.width * column, p.channelStride(), 1, column},
+			},
+		}, size, undo)
+	})
+}
+
+// convertOnce gives size bytes of weights in the arrangement that key stands for. Each constant is converted once for the whole session.
+func (p *Provider) convertOnce(weights *ir.Constant, key any, size int, convert func(packed, plain []byte, undo bool)) []byte {
+	replace := func(old []byte, size int) []byte {
+		if p.discarded >= collectAfter {
+			p.discarded = 0
 			runtime.GC()
 		}
-		to, now := tensor.Alloc(4*floats), owner.newRecorder()
-		packed, plain := now.bytes(to), now.bytes(from)
-		if undo {
-			packed, plain = plain, packed
-		}
-		now.rearrange(p, packed, plain, p.columns, undo)
-		now.kernel()()
-		owner.discarded += len(from)
-		return to
+		p.discarded += len(old)
+		return tensor.Alloc(size)
 	}
-	return r.bytes(weights.Packed(p,
-		func(plain []byte) []byte { return convert(plain, p.groups*p.groupSize(), false) },
-		func(packed []byte) []byte { return convert(packed, p.groups*p.columns*p.channels*p.taps, true) }))
+	plainSize := tensor.Bytes(weights.Type, weights.Shape)
+	return weights.Packed(key, func(plain []byte) []byte {
+		packed := replace(plain, size)
+		convert(packed, plain, false)
+		return packed
+	}, func(packed []byte) []byte {
+		plain := replace(packed, plainSize)
+		convert(packed, plain, true)
+		return plain
+	})
 }
+
+// packOnce is convertOnce for a conversion by kernels. It gives the address.
+func (r *recorder) packOnce(weights *ir.Constant, key any, size int, record func(now *recorder, packed, plain word, undo bool)) word {
+	owner := r.Provider
+	return r.bytes(owner.convertOnce(weights, key, size, func(packed, plain []byte, undo bool) {
+		now := owner.newRecorder()
+		record(now, now.bytes(packed), now.bytes(plain), undo)
+		now.kernel()()
+	}))
+}
+
+func (r *recorder) packConstant(weights *ir.Constant, p packing) word {
+	return r.packOnce(weights, p, p.elementSize()*p.groups*p.groupSize(), func(now *recorder, packed, plain word, undo bool) {
+		now.rearrange(p, packed, plain, p.columns, undo)
+	})
+}
+
+// claim gives size bytes of scratch memory that the step has not used so far.
+func (r *recorder) claim(size int) word {
+	return r.temporary(r.unclaimed(), size)
+}
+
+func (r *recorder) unclaimed() int { return roundUp(r.scratchSize, tensor.Alignment) }
 
 // pack gives the address of packed weights, and the scratch memory that they take. Variable ones are packed in every run.
 func (r *recorder) pack(weights provider.Operand, p packing) (packed word, scratch int) {

@@ -47,6 +47,14 @@ func (r *recorder) record(step *provider.Step) bool {
 	if op, ok := step.Op.(ir.Map); ok {
 		return r.elementwise(step, op.Program)
 	}
+	switch op := step.Op.(type) {
+	case ir.IntegerMatMul:
+		return r.integerMatMul(step, op)
+	case ir.IntegerConv:
+		return r.integerConv(step, op)
+	case ir.BlockMatMul:
+		return r.blockMatMul(step, op)
+	}
 	if r.indexing(step) {
 		return true
 	}

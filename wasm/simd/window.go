@@ -31,6 +31,10 @@ type windows struct {
 	padding          float32
 	// rows and columns are the outputs of a full tile.
 	rows, columns int
+	// size is the bytes of an element as a kernel reads it.
+	size int
+	// widen is set for an input of bytes, all of whose tiles are staged. It stands in for the copy, and the walk has three axes.
+	widen func(to, from word, walk tensor.Walk)
 }
 
 // tiling says what tiles suit a kernel: about this many floats of input, and parts of a row that are a multiple of unit.
@@ -38,12 +42,11 @@ type tiling struct{ floats, unit int }
 
 // newWindows reports false for a window that these kernels do not take.
 func newWindows(images, channels int, sliders []window.Slider, preferred tiling) (windows, bool) {
-	w := windows{images: images, channels: channels}
+	w := windows{images: images, channels: channels, size: 4}
 	if len(sliders) > len(w.axes) {
 		return w, false
 	}
-	point := window.Slider{Kernel: 1, Stride: 1, Dilation: 1, In: 1, Out: 1}
-	copy(w.axes[:], append(slices.Repeat([]window.Slider{point}, len(w.axes)-len(sliders)), sliders...))
+	copy(w.axes[:], append(slices.Repeat([]window.Slider{pointwise(1)}, len(w.axes)-len(sliders)), sliders...))
 	reach, taps := float64(channels), 1.0
 	for _, s := range w.axes {
 		if reach, taps = reach*float64(s.Reach(1)), taps*float64(s.Kernel); s.Stride > maxStagedFloats {
@@ -143,20 +146,27 @@ func (r *recorder) spans(s window.Slider, block int, body func(output, input wor
 	}
 }
 
+func (w windows) sourceSize() int {
+	if w.widen != nil {
+		return 1
+	}
+	return w.size
+}
+
 // tiles records body for every tile. Staging uses the scratch memory from the given offset on.
 func (r *recorder) tiles(w windows, source word, scratch int, body func(tile)) {
 	d, h, x := w.axes[depth], w.axes[height], w.axes[width]
 	strides := tensor.Strides([]int{w.images, d.In, h.In, x.In, w.channels})
-	padding := r.table(bits(w.padding))
+	padding, size := r.table(bits(w.padding)), w.sourceSize()
 	r.loop(w.images, func(image word) {
 		r.spans(d, 1, func(outD, inD word, spanD span) {
 			r.spans(h, w.rows, func(outH, inH word, spanH span) {
 				r.spans(x, w.columns, func(outX, inX word, spanX span) {
 					t := tile{line: outH.at(outD, h.Out), column: outX, rows: spanH.count, columns: spanX.count}
 					t.pixel = outX.at(t.line, x.Out).at(image, d.Out*h.Out*x.Out)
-					t.in = source.at(image, 4*strides[0]).at(inD, 4*strides[1]).at(inH, 4*strides[2]).at(inX, 4*strides[3])
-					t.pitches = [3]int{4 * strides[1], 4 * strides[2], 4 * strides[3]}
-					r.stage(&t, [3]span{spanD, spanH, spanX}, scratch, padding)
+					t.in = source.at(image, size*strides[0]).at(inD, size*strides[1]).at(inH, size*strides[2]).at(inX, size*strides[3])
+					t.pitches = [3]int{size * strides[1], size * strides[2], size * strides[3]}
+					r.stage(w, &t, [3]span{spanD, spanH, spanX}, scratch, padding)
 					body(t)
 				})
 			})
@@ -165,33 +175,38 @@ func (r *recorder) tiles(w windows, source word, scratch int, body func(tile)) {
 }
 
 // stage points a tile at a padded copy of its input, if it needs one.
-func (r *recorder) stage(t *tile, spans [3]span, scratch int, padding word) {
-	if !slices.ContainsFunc(spans[:], func(sp span) bool { return sp.inside < sp.reach }) {
+func (r *recorder) stage(w windows, t *tile, spans [3]span, scratch int, padding word) {
+	if w.widen == nil && !slices.ContainsFunc(spans[:], func(sp span) bool { return sp.inside < sp.reach }) {
 		return
 	}
 	d, h, x := spans[depth], spans[height], spans[width]
-	pixel := t.pitches[width] / 4
-	row := x.reach * pixel
+	row := x.reach * w.channels
 	plane := h.reach * row
-	staged := r.temporary(scratch, 4*d.reach*plane)
-	interior := tensor.Walk{Extents: []int{d.inside, h.inside, x.inside * pixel}, Strides: [][]int{
-		{plane, row, 1}, {t.pitches[depth] / 4, t.pitches[height] / 4, 1},
+	// Fills are of whole words. What they write too much is in the interior, which comes after them, or in the spare word.
+	staged := r.temporary(scratch, w.size*d.reach*plane+4)
+	fill := func(at word, runs, step, count int) {
+		r.fill(staged.at(at, w.size), runs, w.size*step, (w.size*count+3)/4, padding)
+	}
+	interior := tensor.Walk{Extents: []int{d.inside, h.inside, x.inside * w.channels}, Strides: [][]int{
+		{plane, row, 1}, {t.pitches[depth] / w.sourceSize(), t.pitches[height] / w.sourceSize(), 1},
 	}}
 	if slices.Contains(interior.Extents, 0) {
-		r.fill(staged, 1, 0, d.reach*plane, padding)
+		fill(word{}, 1, 0, d.reach*plane)
 	} else {
 		// The border is the gaps between the runs that are copied: at both ends, between planes, and between rows.
 		run := interior.Extents[2]
 		block := (h.inside-1)*row + run
-		first := d.lead*plane + h.lead*row + x.lead*pixel
+		first := d.lead*plane + h.lead*row + x.lead*w.channels
 		end := first + (d.inside-1)*plane + block
-		r.fill(staged, 1, 0, first, padding)
-		r.fill(staged.plus(4*end), 1, 0, d.reach*plane-end, padding)
-		r.fill(staged.plus(4*(first+block)), d.inside-1, 4*plane, plane-block, padding)
-		r.loop(d.inside, func(index word) {
-			r.fill(staged.plus(4*(first+run)).at(index, 4*plane), h.inside-1, 4*row, row-run, padding)
-		})
-		r.copy(staged.plus(4*first), t.in, interior, 4)
+		fill(word{}, 1, 0, first)
+		fill(number(end), 1, 0, d.reach*plane-end)
+		fill(number(first+block), d.inside-1, plane, plane-block)
+		r.loop(d.inside, func(index word) { fill(number(first+run).at(index, plane), h.inside-1, row, row-run) })
+		if to := staged.plus(w.size * first); w.widen != nil {
+			w.widen(to, t.in, interior)
+		} else {
+			r.copy(to, t.in, interior, w.size)
+		}
 	}
-	t.in, t.pitches = staged, [3]int{4 * plane, 4 * row, 4 * pixel}
+	t.in, t.pitches = staged, [3]int{w.size * plane, w.size * row, w.size * w.channels}
 }
