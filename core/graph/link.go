@@ -183,6 +183,9 @@ func (l *linker) node(node *Node, source *onnx.Node, s *scope) {
 	node.Schema = schema
 	schema.check(node)
 	for _, name := range graphAttributes[schema.Name] {
+		if node.Attribute(name) == nil {
+			continue
+		}
 		if node.Subgraphs == nil {
 			node.Subgraphs = map[string]*Graph{}
 		}

@@ -148,7 +148,8 @@ func (s *Schema) check(node *Node) {
 		}
 	}
 	for _, name := range subgraphs {
-		if attribute := node.Attribute(name); attribute == nil || len(attribute.Graphs) != 1 {
+		attribute, optional := node.Attribute(name), s.Name == "FlexAttention"
+		if attribute == nil && !optional || attribute != nil && len(attribute.Graphs) != 1 {
 			fault.Raise(fault.Attribute, "attribute %q must hold one graph", name)
 		}
 	}

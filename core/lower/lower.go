@@ -87,7 +87,10 @@ func (t *trace) node(node *graph.Node) {
 	}
 }
 
-func (t *trace) inline(g *graph.Graph) []*ir.Value {
+func (t *trace) inline(g *graph.Graph, in ...*ir.Value) []*ir.Value {
+	for i, input := range g.Inputs {
+		t.values[input] = in[i]
+	}
 	for _, node := range g.Nodes {
 		t.node(node)
 	}

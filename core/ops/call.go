@@ -18,8 +18,8 @@ type Call struct {
 	// In has nil for an omitted input.
 	In      []*ir.Value
 	Strings *tensor.Pool
-	// Inline lowers a subgraph without inputs in place, and returns its outputs.
-	Inline func(*graph.Graph) []*ir.Value
+	// Inline lowers a subgraph in place, with a value for each of its inputs, and returns its outputs.
+	Inline func(g *graph.Graph, in ...*ir.Value) []*ir.Value
 }
 
 // Execution is a node that is running on concrete tensors.

@@ -99,7 +99,7 @@ func (m *Model) Either(t core.Tensor) string {
 // Load returns a session of the model as it is now.
 func (m *Model) Load(t *testing.T, options core.Options) *core.Session {
 	t.Helper()
-	session, err := core.Load(bytes.NewReader(m.Model(21)), options)
+	session, err := core.Load(bytes.NewReader(m.Model(23)), options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,3 +23,5 @@ func TestSpelledNormAndGelu(t *testing.T) {
 		return m.SpelledGelu(y, random.Pick(m, "none", "tanh"))
 	})
 }
+
+func TestAttention(t *testing.T) { property(t, 200, (*random.Model).Attention) }
