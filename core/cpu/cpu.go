@@ -58,6 +58,8 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		return resampleKernel(step, op)
 	case ir.Attention:
 		return attentionKernel(step, op, &p.scratch)
+	case ir.Forest:
+		return forestKernel(step, op.Table)
 	case ir.Literal:
 		return literalKernel(step, op)
 	case ir.Host:

@@ -50,6 +50,8 @@ type Node struct {
 	Subgraphs  map[string]*Graph
 	// Captures are the values of the node's own graph that its subgraphs read.
 	Captures []*Value
+	// Compiled is what some operators make of their attributes, in place of them.
+	Compiled any
 	// State is what the operator keeps for the whole session, across lowerings and runs.
 	State any
 }

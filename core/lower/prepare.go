@@ -5,11 +5,15 @@ import (
 
 	"ortolan/core/fault"
 	"ortolan/core/graph"
+	"ortolan/core/ops"
 )
 
 // prepare replaces the nodes that read only constants with their results, so that
 // the weights behind those can be freed. Then it notes each value's last use.
 func (l *Lowerer) prepare(g *graph.Graph) {
+	if g == l.model.Main {
+		ops.Compile(l.model)
+	}
 	for i, node := range g.Nodes {
 		if l.fold(node) {
 			g.Nodes[i] = nil

@@ -1,10 +1,7 @@
 package ops
 
 import (
-	"errors"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ortolan/core/fault"
@@ -52,55 +49,4 @@ func cast(c *Call, to tensor.Type) *ir.Value {
 		x = x.Cast(tensor.Float64).AtLeast(-to.Largest()).AtMost(to.Largest())
 	}
 	return x.Cast(to)
-}
-
-// parse reads strings as an integer type, or for any other target as float64.
-func parse(pool *tensor.Pool, x *ir.Value, to tensor.Type) *ir.Value {
-	if !to.Is(tensor.Integers) {
-		to = tensor.Float64
-	}
-	return x.Builder().Host(func(in, out []tensor.Tensor) {
-		for i, text := range pool.Resolve(in[0]).Strings {
-			text = strings.TrimSpace(text)
-			if signed, err := strconv.ParseInt(text, 10, 64); err == nil && to.Is(tensor.Integers) {
-				to.SetCode(out[0].Data, i, uint64(signed))
-			} else if unsigned, err := strconv.ParseUint(text, 10, 64); err == nil && to.Is(tensor.Integers) {
-				to.SetCode(out[0].Data, i, unsigned)
-			} else if number, err := strconv.ParseFloat(text, 64); !errors.Is(err, strconv.ErrSyntax) {
-				to.SetFloat(out[0].Data, i, number)
-			} else {
-				fault.Raise(fault.Value, "element %d is %.40q; expected a number", i, text)
-			}
-		}
-	}, []*ir.Value{x}, ir.Result{Type: to, Shape: x.Shape})[0]
-}
-
-func format(c *Call, x *ir.Value) *ir.Value {
-	intern := c.Strings.Lend
-	if x.Constant != nil { // The result is folded, and so outlives the run.
-		intern = c.Strings.Intern
-	}
-	return c.Host(func(in, out []tensor.Tensor) {
-		texts := make([]string, in[0].Count())
-		for i := range texts {
-			texts[i] = formatElement(in[0], i)
-		}
-		copy(out[0].Data, intern(tensor.Tensor{Type: tensor.String, Shape: in[0].Shape, Strings: texts}).Data)
-	}, []*ir.Value{x}, ir.Result{Type: tensor.String, Shape: x.Shape})[0]
-}
-
-// formatElement gives the fewest digits that read back as the same number, without an exponent.
-func formatElement(t tensor.Tensor, index int) string {
-	switch number := t.Type.Float(t.Data, index); {
-	case t.Type == tensor.Uint64:
-		return strconv.FormatUint(t.Type.Code(t.Data, index), 10)
-	case !t.Type.Is(tensor.Floats):
-		return strconv.FormatInt(t.Type.Int(t.Data, index), 10)
-	case math.IsInf(number, 1):
-		return "INF"
-	case math.IsInf(number, -1):
-		return "-INF"
-	default:
-		return strconv.FormatFloat(number, 'f', -1, ir.Computable(t.Type).Bits())
-	}
 }

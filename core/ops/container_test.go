@@ -117,7 +117,7 @@ func TestTensorOperatorsRefuseContainers(t *testing.T) {
 
 func load(t *testing.T, g *modelfile.Graph) *core.Session {
 	t.Helper()
-	session, err := core.Load(bytes.NewReader(g.Model(18)), core.Options{})
+	session, err := core.Load(bytes.NewReader(g.Model(21)), core.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

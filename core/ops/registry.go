@@ -48,6 +48,8 @@ type spec struct {
 	run func(*Execution) []tensor.Tensor
 	// containers lets run see sequences, maps and optionals. lower never does.
 	containers bool
+	// compile gives the node's Compiled, at load.
+	compile func(Compilation) any
 }
 
 var registry = map[[2]string]*Operator{}

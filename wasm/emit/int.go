@@ -23,6 +23,9 @@ func (a Int) Div(b Int) Int { return a.binary(0x6e, b) }
 // Masked keeps the bits of mask.
 func (a Int) Masked(mask int) Int { return a.binary(0x71, I(mask)) }
 
+// Or has the bits of both.
+func (a Int) Or(b Int) Int { return a.binary(0x72, b) }
+
 // Equal is 1 or 0, like Less and AtLeast.
 func (a Int) Equal(b Int) Int { return a.binary(0x46, b) }
 

@@ -43,6 +43,7 @@ func generate(relaxed bool) []byte {
 	g.resample()
 	g.lines()
 	g.attention()
+	g.forest()
 	g.elementwise()
 	g.typed()
 	g.indexing()

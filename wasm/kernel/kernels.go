@@ -50,6 +50,8 @@ const (
 	RunningSum32
 	RunningSum64
 	Top
+	ForestKeys
+	ForestWalk
 	FromUint8
 	FromInt8
 	FromInt32

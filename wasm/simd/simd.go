@@ -55,6 +55,9 @@ func (r *recorder) record(step *provider.Step) bool {
 	case ir.BlockMatMul:
 		return r.blockMatMul(step, op)
 	}
+	if op, ok := step.Op.(ir.Forest); ok {
+		return r.forest(step, op.Table)
+	}
 	if r.indexing(step) {
 		return true
 	}
