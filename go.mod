@@ -8,3 +8,5 @@ ignore (
 )
 
 require google.golang.org/protobuf v1.36.12
+
+require github.com/cogentcore/webgpu v0.23.0

@@ -33,6 +33,8 @@ type Options struct {
 	Dimensions map[string]int
 	// Providers are offered each step in order, before the portable kernels. Each serves one Session.
 	Providers []provider.Provider
+	// Accelerator, such as a webgpu.Provider, takes what steps it can before those. It serves one Session.
+	Accelerator provider.Accelerator
 }
 
 // Model is a decoded file that has not been validated yet.

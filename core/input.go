@@ -67,6 +67,10 @@ func checkTensor(info *ValueInfo, t Tensor) Tensor {
 		refuse(info, "is invalid: %s", err.Message)
 	}
 	switch {
+	case t.Remote != nil && size > 0:
+		t.Data = nil
+	case t.Remote != nil:
+		t.Data, t.Remote = []byte{}, nil
 	case t.Type == tensor.String && len(t.Strings) != t.Count():
 		refuse(info, "has %d strings; expected %d for shape %v", len(t.Strings), t.Count(), t.Shape)
 	case t.Type != tensor.String && len(t.Data) != size:

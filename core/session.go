@@ -30,7 +30,7 @@ func (m *Model) NewSession(options Options) (session *Session, err error) {
 		fault.Raise(fault.Input, "the model has already been made into a session")
 	}
 	s := &Session{model: m.link(options)}
-	s.engine, s.fed = exec.New(s.model, options.Providers), make([]Tensor, len(s.model.Main.Parameters))
+	s.engine, s.fed = exec.New(s.model, options.Providers, options.Accelerator), make([]Tensor, len(s.model.Main.Parameters))
 	if s.fixShapes() {
 		s.engine.Prepare(s.fed)
 	}

@@ -18,12 +18,15 @@ const (
 type variant struct {
 	*lower.Segment
 	program *program
+	// remote says which of the inputs were on the accelerator, where a lowering cannot read them.
+	remote []bool
 	// sized is in the order of last use, like the variants of a position.
 	sized []sized
 }
 
 type sized struct {
-	symbols []int
+	symbols     []int
+	accelerated bool
 	*instance
 }
 
@@ -47,33 +50,45 @@ func (e *Engine) find(g *graph.Graph, start int) (*variant, *instance) {
 	}
 	variants := &e.variants[g][start]
 	for i, v := range *variants {
-		if in := e.size(v); in != nil {
+		if in := e.size(g, v); in != nil {
 			return promote(*variants, i), in
 		}
 	}
 	segment := e.lowerer.Segment(g, start, e.slots)
 	v := &variant{Segment: segment, program: newProgram(segment.Graph)}
-	in := e.size(v)
+	for _, slot := range v.Inputs {
+		v.remote = append(v.remote, e.slots[slot].Remote != nil)
+	}
+	in := e.size(g, v)
 	*variants = remember(*variants, v, maxVariants)
 	return v, in
 }
 
 // size returns nil if the variant does not suit the slots.
-func (e *Engine) size(v *variant) *instance {
+func (e *Engine) size(g *graph.Graph, v *variant) *instance {
+	for i, slot := range v.Inputs {
+		if v.remote[i] != (e.slots[slot].Remote != nil) {
+			return nil
+		}
+	}
 	var ok bool
 	if e.symbols, ok = v.Match(e.slots, e.symbols[:0]); !ok {
 		return nil
 	}
 	for i, s := range v.sized {
-		if slices.Equal(s.symbols, e.symbols) {
+		if s.accelerated == e.accelerated && slices.Equal(s.symbols, e.symbols) {
 			return promote(v.sized, i).instance
 		}
 	}
 	if !v.Tape.Replay(e.symbols) {
 		return nil
 	}
-	in := v.program.instantiate(e.providers)
-	v.sized = remember(v.sized, sized{slices.Clone(e.symbols), in}, maxInstances)
+	place := onCPU(e.providers)
+	if e.accelerated {
+		place = e.accelerate(g, v)
+	}
+	in := v.program.instantiate(place)
+	v.sized = remember(v.sized, sized{slices.Clone(e.symbols), e.accelerated, in}, maxInstances)
 	return in
 }
 

@@ -3,7 +3,9 @@
 package exec
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"ortolan/core/cpu"
 	"ortolan/core/fault"
@@ -22,8 +24,11 @@ type Engine struct {
 	model     *graph.Model
 	lowerer   *lower.Lowerer
 	providers []provider.Provider
-	variants  map[*graph.Graph][][]*variant
-	slots     []lower.Slot
+	// accelerator may be nil. accelerated is set while it takes part in a run.
+	accelerator provider.Accelerator
+	accelerated bool
+	variants    map[*graph.Graph][][]*variant
+	slots       []lower.Slot
 	// kept is storage for the values that outlive their segment, and so its use of the arena.
 	kept    map[int]*tensor.Tensor
 	arena   provider.Scratch
@@ -34,11 +39,12 @@ type Engine struct {
 	seen map[*instance]bool
 }
 
-// New returns an engine that offers each step to the providers in order, and then to the portable kernels.
-func New(model *graph.Model, providers []provider.Provider) *Engine {
+// New returns an engine that offers each step to the accelerator, to the providers in order, and then to the portable kernels.
+func New(model *graph.Model, providers []provider.Provider, accelerator provider.Accelerator) *Engine {
 	portable := &cpu.Provider{}
 	return &Engine{
 		model: model, lowerer: lower.New(model, portable.Evaluate), providers: append(slices.Clone(providers), portable),
+		accelerator: accelerator, accelerated: accelerator != nil,
 		variants: map[*graph.Graph][][]*variant{}, slots: make([]lower.Slot, model.Slots),
 		kept: map[int]*tensor.Tensor{}, results: map[*graph.Graph][]tensor.Tensor{}, seen: map[*instance]bool{},
 	}
@@ -58,6 +64,13 @@ func (e *Engine) Prepare(inputs []tensor.Tensor) {
 
 // Run computes the model's outputs. They are valid until the next run, and may be views of the inputs.
 func (e *Engine) Run(inputs []tensor.Tensor) []tensor.Tensor {
+	if e.accelerator != nil {
+		return e.runAccelerated(inputs)
+	}
+	return e.runMain(inputs)
+}
+
+func (e *Engine) runMain(inputs []tensor.Tensor) []tensor.Tensor {
 	e.ran = e.ran[:0]
 	clear(e.seen)
 	return e.invoke(e.model.Main, inputs)
@@ -68,6 +81,7 @@ func (e *Engine) Steps() []Step {
 	var steps []Step
 	for _, in := range e.ran {
 		for _, step := range in.steps {
+			step.Primitive = strings.TrimPrefix(fmt.Sprintf("%T", step.op), "ir.")
 			steps = append(steps, *step)
 		}
 	}
@@ -90,7 +104,7 @@ func (e *Engine) invoke(g *graph.Graph, inputs []tensor.Tensor) []tensor.Tensor 
 			if position == len(g.Nodes) {
 				inArena = v.Outputs
 			}
-		} else {
+		} else if !e.accelerated || !e.fetchFor(g.Nodes[position]) {
 			e.runNode(g.Nodes[position])
 			position++
 		}
@@ -129,13 +143,21 @@ func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 	}
 	e.note(in)
 	for i, slot := range v.Inputs {
+		in.inputs[i].Remote = e.slots[slot].Remote
+	}
+	e.fetch(in.fetched)
+	for i, slot := range v.Inputs {
 		in.inputs[i].Data = e.slots[slot].Data
 	}
 	in.run(e.Timed)
 	for i, slot := range v.Outputs {
 		out := &in.outputs[i]
 		result := lower.Slot{Tensor: tensor.Tensor{Type: out.Type, Shape: out.Shape}, Constant: out.Constant}
-		if out.Constant == nil {
+		switch {
+		case out.Constant != nil:
+		case out.Variable.Remote != nil:
+			result.Remote = out.Variable.Remote
+		default:
 			if result.Data = out.Variable.Data; !last {
 				result.Tensor = e.keep(slot, result.Tensor)
 			}
@@ -157,12 +179,16 @@ func (e *Engine) note(in *instance) {
 	}
 }
 
-func (e *Engine) keep(slot int, t tensor.Tensor) tensor.Tensor {
+func (e *Engine) storage(slot int) *tensor.Tensor {
 	if e.kept[slot] == nil {
 		e.kept[slot] = &tensor.Tensor{}
 	}
-	e.kept[slot].Assign(t)
-	return *e.kept[slot]
+	return e.kept[slot]
+}
+
+func (e *Engine) keep(slot int, t tensor.Tensor) tensor.Tensor {
+	e.storage(slot).Assign(t)
+	return *e.storage(slot)
 }
 
 func (e *Engine) runNode(node *graph.Node) {

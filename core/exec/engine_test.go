@@ -12,7 +12,7 @@ import (
 )
 
 func engineOf(g *modelfile.Graph) *Engine {
-	return New(graph.Link(onnx.Decode(bytes.NewReader(g.Model(21))), ops.Catalog), nil)
+	return New(graph.Link(onnx.Decode(bytes.NewReader(g.Model(21))), ops.Catalog), nil, nil)
 }
 
 func TestGrowingCacheIsLoweredOnce(t *testing.T) {

@@ -1,9 +1,7 @@
 package exec
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"ortolan/core/fault"
@@ -70,6 +68,8 @@ type instance struct {
 	ranges    [][2]int
 	arenaSize int
 	attached  bool
+	// fetched lists the slots that must come from the accelerator before a run.
+	fetched []int
 }
 
 // Step is one kernel of a run.
@@ -77,22 +77,38 @@ type Step struct {
 	fault.Origin
 	// Primitive and Provider say what runs, and where.
 	Primitive, Provider string
+	// Reason says why a step that an accelerator was offered is on the CPU.
+	Reason string
 	// Shape is that of the first result.
 	Shape []int
 	// Elapsed is the time that the step took in the last run, if that was timed.
 	Elapsed time.Duration
+	op      ir.Op
 	kernel  provider.Kernel
+	// wait is set for a kernel that only queues its work.
+	wait func(...*provider.Buffer)
+}
+
+// placer gives each of an instance's steps its kernel.
+type placer func(in *instance, steps []*provider.Step)
+
+func onCPU(providers []provider.Provider) placer {
+	return func(in *instance, steps []*provider.Step) {
+		for i, step := range steps {
+			in.steps[i].kernel = in.steps[i].prepare(step, providers)
+		}
+	}
 }
 
 // instantiate uses the current values of the program's Dims.
-func (p *program) instantiate(providers []provider.Provider) *instance {
+func (p *program) instantiate(place placer) *instance {
 	in := &instance{buffers: make([]provider.Buffer, len(p.Inputs)+len(p.temporaries))}
 	in.inputs = in.buffers[:len(p.Inputs)]
 	regions := p.planMemory(in)
 	operands := func(values []*ir.Value) []provider.Operand {
 		list := make([]provider.Operand, len(values))
 		for i, value := range values {
-			list[i] = provider.Operand{Type: value.Type, Shape: value.Shape.Now(), Constant: value.Constant}
+			list[i] = provider.Operand{Type: value.Type, Shape: value.Shape.Now(), Dims: value.Shape, Constant: value.Constant}
 			if value.Constant == nil {
 				list[i].Variable = &in.buffers[p.bufferOf[value]]
 			}
@@ -102,13 +118,15 @@ func (p *program) instantiate(providers []provider.Provider) *instance {
 		}
 		return list
 	}
+	steps := make([]*provider.Step, 0, len(p.nodes))
 	for _, node := range p.nodes {
 		step := &provider.Step{Op: node.Op, In: operands(node.In), Out: operands(node.Out)}
 		if !step.Idle() {
-			in.steps = append(in.steps, prepare(step, node.Origin, providers))
+			steps, in.steps = append(steps, step), append(in.steps, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape})
 		}
 	}
 	in.outputs = operands(p.Outputs)
+	place(in, steps)
 	return in
 }
 
@@ -138,21 +156,19 @@ func (p *program) request(t temporary) plan.Request {
 }
 
 // prepare gives the step to the first provider that takes it.
-func prepare(step *provider.Step, origin *fault.Origin, providers []provider.Provider) *Step {
-	defer fault.Blame(origin)
-	prepared := &Step{Origin: *origin, Primitive: strings.TrimPrefix(fmt.Sprintf("%T", step.Op), "ir."), Shape: step.Out[0].Shape}
-	last := providers[len(providers)-1]
+func (s *Step) prepare(step *provider.Step, providers []provider.Provider) (kernel provider.Kernel) {
+	defer fault.Blame(&s.Origin)
 	switch op := step.Op.(type) {
 	case ir.Recur:
-		prepared.Provider, prepared.kernel = recurKernel(step, op, providers)
+		s.Provider, kernel = recurKernel(step, op, providers)
 	case ir.Reshape: // Only a constant that takes a dynamic shape is copied.
 		from, to := step.In[0].Buffer(), step.Out[0].Buffer()
-		prepared.Provider, prepared.kernel = last.Name(), func() { copy(to.Data, from.Data) }
+		s.Provider, kernel = providers[len(providers)-1].Name(), func() { copy(to.Data, from.Data) }
 	}
-	for i := 0; prepared.kernel == nil; i++ {
-		prepared.Provider, prepared.kernel = providers[i].Name(), providers[i].Prepare(step)
+	for i := 0; kernel == nil; i++ {
+		s.Provider, kernel = providers[i].Name(), providers[i].Prepare(step)
 	}
-	return prepared
+	return kernel
 }
 
 // attach points the temporaries into an arena of at least arenaSize bytes.
@@ -178,7 +194,9 @@ func (in *instance) run(timed bool) {
 			continue
 		}
 		start := time.Now()
-		step.kernel()
+		if step.kernel(); step.wait != nil {
+			step.wait()
+		}
 		step.Elapsed += time.Since(start)
 	}
 }

@@ -25,6 +25,8 @@ const (
 	Overflow     Code = "OVERFLOW"
 	Limit        Code = "LIMIT_EXCEEDED"
 	Input        Code = "INVALID_INPUT"
+	Device       Code = "DEVICE_LOST"
+	Mismatch     Code = "PROVIDER_MISMATCH"
 	Internal     Code = "INTERNAL"
 )
 

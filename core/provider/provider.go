@@ -5,6 +5,7 @@ package provider
 import (
 	"slices"
 
+	"ortolan/core/dim"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
@@ -39,12 +40,18 @@ func (s *Step) Idle() bool {
 
 // Buffer is where an operand lives. The executor may point it elsewhere between runs of a Kernel.
 // Data is followed by tensor.Slack readable bytes.
-type Buffer struct{ Data []byte }
+type Buffer struct {
+	Data []byte
+	// Remote is its place on an Accelerator, if it has one.
+	Remote tensor.Remote
+}
 
 // Operand is an input or output of a Step.
 type Operand struct {
 	Type  tensor.Type
 	Shape []int
+	// Dims is the shape before it was sized.
+	Dims dim.Shape
 	// Exactly one of Constant and Variable is set.
 	Constant *ir.Constant
 	Variable *Buffer
@@ -57,6 +64,9 @@ func (o Operand) Buffer() *Buffer {
 	}
 	return o.Variable
 }
+
+// Fixed reports whether an axis has the same extent for all inputs.
+func (o Operand) Fixed(axis int) bool { return o.Dims[axis].Fixed() }
 
 // Count is the number of elements.
 func (o Operand) Count() int { return tensor.Count(o.Shape) }

@@ -25,7 +25,12 @@ type Tensor struct {
 	Strings []string
 	// Items is all that a container holds. Nothing changes them, so containers share them freely.
 	Items []Tensor
+	// Remote is set, in place of Data, for a tensor that is on a GPU.
+	Remote Remote
 }
+
+// Remote is memory of an accelerator, which alone knows its type.
+type Remote any
 
 // Element lists the Go types that a tensor's Data can be viewed as.
 type Element interface {
@@ -103,7 +108,7 @@ func (t *Tensor) Resize(typ Type, shape []int) {
 	if t.Data == nil || cap(t.Data) < size {
 		t.Data = Regrow(t.Data, size)
 	}
-	t.Type, t.Shape, t.Data, t.Items = typ, append(t.Shape[:0], shape...), t.Data[:size], nil
+	t.Type, t.Shape, t.Data, t.Items, t.Remote = typ, append(t.Shape[:0], shape...), t.Data[:size], nil, nil
 }
 
 // Assign makes t a copy of source's Data, or lets it share source's Items. It keeps t's storage where that is large enough.

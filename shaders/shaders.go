@@ -1,0 +1,85 @@
+// Package shaders holds the WGSL sources. Each is a part of a shader: package passes joins
+// several, and declares the bindings, the constants and the parameters (p) that they use.
+package shaders
+
+import _ "embed" // for the directives below
+
+// The parts. Each file starts by saying what it does.
+var (
+	//go:embed attention.wgsl
+	Attention string
+	//go:embed block_vector.wgsl
+	BlockVector string
+	//go:embed blocks.wgsl
+	Blocks string
+	//go:embed columns.wgsl
+	Columns string
+	//go:embed depthwise.wgsl
+	Depthwise string
+	//go:embed divide.wgsl
+	Divide string
+	//go:embed each.wgsl
+	Each string
+	//go:embed entry.wgsl
+	Entry string
+	//go:embed epilogue.wgsl
+	Epilogue string
+	//go:embed float.wgsl
+	Float string
+	//go:embed gather.wgsl
+	Gather string
+	//go:embed half.wgsl
+	Half string
+	//go:embed index.wgsl
+	Index string
+	//go:embed integer.wgsl
+	Integer string
+	//go:embed locate.wgsl
+	Locate string
+	//go:embed map.wgsl
+	Map string
+	//go:embed normalize.wgsl
+	Normalize string
+	//go:embed pad.wgsl
+	Pad string
+	//go:embed plain_rows.wgsl
+	PlainRows string
+	//go:embed pool.wgsl
+	Pool string
+	//go:embed power.wgsl
+	Power string
+	//go:embed reduce.wgsl
+	Reduce string
+	//go:embed reductions.wgsl
+	Reductions string
+	//go:embed requantize.wgsl
+	Requantize string
+	//go:embed resample.wgsl
+	Resample string
+	//go:embed scatter.wgsl
+	Scatter string
+	//go:embed sine.wgsl
+	Sine string
+	//go:embed softmax.wgsl
+	Softmax string
+	//go:embed store_units.wgsl
+	StoreUnits string
+	//go:embed store_words.wgsl
+	StoreWords string
+	//go:embed team.wgsl
+	Team string
+	//go:embed tiled.wgsl
+	Tiled string
+	//go:embed transpose.wgsl
+	Transpose string
+	//go:embed vector.wgsl
+	Vector string
+	//go:embed view.wgsl
+	View string
+	//go:embed walk.wgsl
+	Walk string
+	//go:embed window.wgsl
+	Window string
+	//go:embed window_rows.wgsl
+	WindowRows string
+)

@@ -1,0 +1,115 @@
+package passes
+
+import (
+	"math/bits"
+
+	"ortolan/core/ir"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+	"ortolan/shaders"
+)
+
+func (p *Plan) requireFloat32(in provider.Operand) {
+	if in.Type != tensor.Float32 {
+		p.decline("it computes in " + in.Type.String())
+	}
+}
+
+// floats binds x as an array of V, which is a vec4 if run is a multiple of 4. It returns the number of lanes.
+func (b *builder) floats(x provider.Operand, run int) int {
+	b.plan.requireFloat32(x)
+	b.include(shaders.Float)
+	b.read("x", "V", x)
+	if run%4 == 0 {
+		b.declare("alias V = vec4f;\nconst LANES = 4u;\nfn narrow(v: vec4f) -> V { return v; }")
+		return 4
+	}
+	b.declare("alias V = f32;\nconst LANES = 1u;\nfn narrow(v: vec4f) -> V { return v.x; }")
+	return 1
+}
+
+// reduction declares KIND, out, and the function result, which chooses between a value and its position.
+func (b *builder) reduction(kind ir.Reduction, out provider.Operand) {
+	b.constant("KIND", int(kind))
+	b.include(shaders.Reductions)
+	if kind >= ir.ArgMax {
+		b.write("vec2i", out)
+		b.declare("fn result(value: vec4f, position: i32) -> vec2i { return vec2(position, position >> 31u); }")
+	} else {
+		b.write("V", out)
+		b.declare("fn result(value: vec4f, position: i32) -> V { return narrow(value); }")
+	}
+}
+
+func powerOfTwoAbove(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
+
+// busyThreads is about how many invocations keep a mid-range GPU busy.
+const busyThreads = 32 << 10
+
+// teams ends a pass in which a team shares each of lines lines. The values of a line are contiguous, or else neighbouring lines are.
+func (b *builder) teams(lines, length int, contiguous bool, part string) {
+	const perThread, coalesced = 4, 8
+	team, spacing := min(powerOfTwoAbove(length/perThread), threads), 1
+	if !contiguous {
+		team = min(team, powerOfTwoAbove(busyThreads/lines), threads/min(powerOfTwoAbove(lines), coalesced))
+		spacing = threads / team
+	}
+	b.param("lines", lines)
+	b.param("team", team)
+	b.param("spacing", spacing)
+	b.run(ceilDiv(lines, threads/team), shaders.Team, part)
+}
+
+// longestLine bounds what one team reduces, where there are too few lines to keep a GPU busy.
+const longestLine = 32 << 10
+
+func (p *Plan) reduce(step *provider.Step, op ir.Reduce) {
+	in := step.In[0]
+	outer, extent, inner := step.Reduced(op)
+	pass := func(out provider.Operand, pieces, divisor int) {
+		b := p.begin()
+		b.floats(in, 1)
+		b.reduction(op.Kind, out)
+		b.param("extent", extent)
+		b.param("inner", inner)
+		b.param("pieces", pieces)
+		b.param("pieceSize", ceilDiv(extent, pieces))
+		b.float("divisor", float32(divisor))
+		b.teams(out.Count(), ceilDiv(extent, pieces), inner == 1, shaders.Reduce)
+		in, extent = out, pieces
+	}
+	count := extent
+	if pieces := ceilDiv(extent, longestLine); pieces > 1 && op.Kind < ir.ArgMax {
+		pass(temporary(tensor.Float32, outer, pieces, inner), pieces, 1)
+	}
+	pass(step.Out[0], 1, count)
+}
+
+// rows begins a pass over the last axis, and returns the function that ends it.
+func (p *Plan) rows(step *provider.Step) (b *builder, end func(part string)) {
+	b, in := p.begin(), step.In[0]
+	last := len(in.Shape) - 1
+	extent := in.Shape[last] / b.floats(in, granule(in, last))
+	b.write("V", step.Out[0])
+	b.param("extent", extent)
+	return b, func(part string) { b.teams(in.Count()/in.Shape[last], extent, true, part) }
+}
+
+func (p *Plan) softmax(step *provider.Step) {
+	_, end := p.rows(step)
+	end(shaders.Softmax)
+}
+
+func (p *Plan) normalize(step *provider.Step, op ir.Normalize) {
+	b, end := p.rows(step)
+	affine := "t"
+	if op.Affine {
+		b.read("scale", "V", step.In[1])
+		b.read("bias", "V", step.In[2])
+		affine = "t * scale[column] + bias[column]"
+	}
+	b.declare("fn affine(t: V, column: u32) -> V { return %s; }", affine)
+	b.flag("center", op.Center)
+	b.float("epsilon", float32(op.Epsilon))
+	end(shaders.Normalize)
+}

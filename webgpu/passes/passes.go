@@ -1,0 +1,149 @@
+// Package passes turns a step into the compute passes that run it: WGSL, parameters, bindings and workgroup counts.
+//
+// A shader's text depends only on what is the same for all inputs of a model: types, ranks
+// and fixed extents. Every size is a parameter, so a new sequence length compiles nothing.
+// No text from a model reaches a shader.
+package passes
+
+import (
+	"slices"
+
+	"ortolan/core/ir"
+	"ortolan/core/provider"
+	"ortolan/core/tensor"
+)
+
+// MaxParams is the size in bytes of every shader's uniform binding.
+const MaxParams = 2048
+
+// Shader is a compute shader with the entry point main. Its bindings in group 0 are the
+// parameters, the result, Reads read-only buffers and, if it Defers, the status word.
+type Shader struct {
+	Source string
+	Reads  int
+	// Defers is set for a shader that may find data that only the CPU can deal with, such as an index
+	// out of range. It then sets the status word, and the run is repeated on the CPU.
+	Defers bool
+}
+
+// Pass is one dispatch.
+type Pass struct {
+	Shader
+	Params []uint32
+	In     []Input
+	// Out is the step's result, or a variable that lives until the step's end.
+	Out    provider.Operand
+	Groups int
+}
+
+// Input is what a pass reads.
+type Input struct {
+	provider.Operand
+	// Packing, if set, reads the constant Operand and writes the form that the shader takes. It runs once.
+	Packing *Pass
+}
+
+// Plan is how a step runs on a GPU.
+type Plan struct {
+	Passes []Pass
+	// Standby has the shaders that the step would use at other sizes.
+	Standby []Shader
+	// Products counts the multiplications of a step that has many for each result.
+	Products int
+	// Declined says why the step cannot run on a GPU. It is empty otherwise.
+	Declined string
+}
+
+func (p *Plan) decline(reason string) { p.Declined = reason }
+
+// For plans a step that is not Idle.
+func For(step *provider.Step) *Plan {
+	p := &Plan{}
+	for _, operand := range slices.Concat(step.In, step.Out) {
+		if operand.Type == tensor.String {
+			return &Plan{Declined: "it works on strings"}
+		}
+		if _, joins := step.Op.(ir.Concat); operand.Count() == 0 && !joins {
+			return &Plan{Declined: "an operand is empty"}
+		}
+	}
+	switch op := step.Op.(type) {
+	case ir.Map:
+		p.elementwise(step, op.Program)
+	case ir.Reshape:
+		p.copy(step.Out[0], step.In[0])
+	case ir.View:
+		p.view(step, op)
+	case ir.Concat:
+		p.concat(step, op)
+	case ir.Pad:
+		p.pad(step, op)
+	case ir.Gather:
+		p.gather(step, op.Axis, step.In[1])
+	case ir.Locate:
+		p.locate(step, op)
+	case ir.Scatter:
+		p.scatter(step, op)
+	case ir.Resample:
+		p.resample(step, op)
+	case ir.MatMul:
+		p.matMul(step, op, p.floatArithmetic(step, op.Epilogue, step.In[2:]))
+	case ir.Conv:
+		p.conv(step, op, p.floatArithmetic(step, op.Epilogue, step.In[2:]))
+	case ir.IntegerMatMul:
+		p.integerProduct(step, op.Requantization, op.Epilogue, func(a arithmetic) { p.matMul(step, op.MatMul, a) })
+	case ir.IntegerConv:
+		p.integerProduct(step, op.Requantization, op.Epilogue, func(a arithmetic) { p.conv(step, op.Conv, a) })
+	case ir.BlockMatMul:
+		p.blockMatMul(step, op)
+	case ir.Attention:
+		p.attention(step, op)
+	case ir.Pool:
+		p.pool(step, op)
+	case ir.Reduce:
+		p.reduce(step, op)
+	case ir.Softmax:
+		p.softmax(step)
+	case ir.Normalize:
+		p.normalize(step, op)
+	default:
+		p.decline("it has no shader")
+	}
+	return p
+}
+
+// Copy plans a pass that copies a tensor word by word, so both buffers may end with its last word.
+func Copy(to, from provider.Operand) Pass {
+	p := &Plan{}
+	p.copy(to, from)
+	return p.Passes[0]
+}
+
+// granule is the product of an operand's fixed extents from an axis on. For all inputs, it divides the product of them all.
+func granule(o provider.Operand, from int) int {
+	product := 1
+	for axis := from; axis < len(o.Shape); axis++ {
+		if o.Fixed(axis) {
+			product *= o.Shape[axis]
+		}
+	}
+	return product
+}
+
+// fixed reports whether all an operand's extents are the same for all inputs.
+func fixed(o provider.Operand) bool { return o.Dims.Fixed() }
+
+// inQuads reports whether the last axis is a whole number of vec4s, for all inputs.
+func inQuads(o provider.Operand) bool { return granule(o, len(o.Shape)-1)%4 == 0 }
+
+// temporary is an operand that one pass of a step writes and a later one reads.
+func temporary(t tensor.Type, shape ...int) provider.Operand {
+	return provider.Operand{Type: t, Shape: shape, Variable: &provider.Buffer{}}
+}
+
+// table is a constant operand that a plan has worked out.
+func table(t tensor.Tensor) provider.Operand {
+	return provider.Operand{Type: t.Type, Shape: t.Shape, Constant: ir.NewConstant(t)}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
