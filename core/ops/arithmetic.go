@@ -18,7 +18,11 @@ func init() {
 		"Asin": expr.Asin, "Acos": expr.Acos, "Atan": expr.Atan, "Sinh": expr.Sinh, "Cosh": expr.Cosh,
 		"Asinh": expr.Asinh, "Acosh": expr.Acosh, "Atanh": expr.Atanh,
 	} {
-		define(name, spec{widen: true}, func(c *Call) *ir.Value { return c.In[0].Apply(op) })
+		s := spec{types: tensor.Floats, widen: true}
+		if op == expr.Neg || op == expr.Abs {
+			s.types = tensor.Numbers
+		}
+		define(name, s, func(c *Call) *ir.Value { return c.In[0].Apply(op) })
 	}
 	define("Erf", spec{types: tensor.Numbers, widen: true}, func(c *Call) *ir.Value {
 		return inFloats(c.In[0], func(x *ir.Value) *ir.Value { return x.Apply(expr.Erf) })

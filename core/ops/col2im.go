@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	define("Col2Im", spec{since: 18, inputs: 3, attributes: "dilations pads strides"}, col2im)
+	define("Col2Im", spec{since: 18, inputs: 3, attributes: "dilations pads strides", types: tensor.Numbers | tensor.Bools}, col2im)
 }
 
 // col2im adds each cell of each block into the padded image, with all channels at once, and then crops the padding.

@@ -23,7 +23,7 @@ func init() {
 	define("Not", spec{types: tensor.Bools}, not)
 	define("BitwiseNot", spec{since: 18, types: tensor.Integers}, not)
 
-	define("Where", spec{since: 9, inputs: 3}, func(c *Call) *ir.Value { return c.In[0].Select(c.In[1], c.In[2]) })
+	define("Where", spec{since: 9, inputs: 3, types: tensor.Bools}, func(c *Call) *ir.Value { return c.In[0].Select(c.In[1], c.In[2]) })
 	define("IsNaN", spec{since: 9, types: tensor.Floats, widen: true}, func(c *Call) *ir.Value {
 		return c.In[0].Apply(expr.Equal, c.In[0]).Apply(expr.Not)
 	})

@@ -11,12 +11,12 @@ import (
 )
 
 func init() {
-	define("Pack", spec{since: 29, attributes: "axis bits group_size output_type radix"}, func(c *Call) *ir.Value {
+	define("Pack", spec{since: 29, attributes: "axis bits group_size output_type radix", types: tensor.Unsigned}, func(c *Call) *ir.Value {
 		p, t := newPacking(c), c.resultType("output_type", tensor.Uint8, tensor.Unsigned)
 		requireType("the input", c.In[0], tensor.Uint8)
 		return alongRows(c, t, p.words(c.In[0].Shape[c.axis(-1)], t), p.pack)
 	})
-	define("Unpack", spec{since: 29, inputs: 2, attributes: "axis bits group_size radix"}, func(c *Call) *ir.Value {
+	define("Unpack", spec{since: 29, inputs: 2, attributes: "axis bits group_size radix", types: tensor.Unsigned}, func(c *Call) *ir.Value {
 		p, x, count := newPacking(c), c.In[0], extents(scalar("count", c.In[1]).Ints())[0]
 		requireShape("the input", x, x.Shape.With(c.axis(-1), p.words(count, x.Type))...)
 		return alongRows(c, tensor.Uint8, count, p.unpack)

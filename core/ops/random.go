@@ -58,8 +58,9 @@ func draw(c *Call, t tensor.Type, shape dim.Shape) *ir.Value {
 	return c.Fresh(func(_, out []tensor.Tensor) {
 		source.fill(tensor.As[uint32](out[0].Data))
 		if t == tensor.Float64 { // The high 27 bits of one word come first, and then the high 26 of the next.
+			values := tensor.As[float64](out[0].Data)
 			for i, words := range tensor.As[uint64](out[0].Data) {
-				tensor.As[float64](out[0].Data)[i] = float64(int64(words&(1<<32-1)>>5<<26|words>>38)) * 0x1p-53
+				values[i] = float64(int64(words&(1<<32-1)>>5<<26|words>>38)) * 0x1p-53
 			}
 			return
 		}

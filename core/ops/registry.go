@@ -43,6 +43,8 @@ type spec struct {
 	// widen makes the definition see narrow floats as float32, and rounds its float32 results to the first input's type.
 	widen bool
 	lower func(*Call) []*ir.Value
+	// source is the function that was given for lower. The table of operators is made from its code.
+	source any
 	// run computes on concrete tensors, between the segments of a graph. It is for
 	// nodes whose shapes or control flow depend on data. With both, it is the fallback of lower.
 	run func(*Execution) []tensor.Tensor
@@ -69,11 +71,12 @@ func register(name string, s spec) {
 
 // define registers an operator with one result.
 func define(name string, s spec, lower func(*Call) *ir.Value) {
-	defineMany(name, s, func(c *Call) []*ir.Value { return []*ir.Value{lower(c)} })
+	s.lower, s.source = func(c *Call) []*ir.Value { return []*ir.Value{lower(c)} }, lower
+	register(name, s)
 }
 
 func defineMany(name string, s spec, lower func(*Call) []*ir.Value) {
-	s.lower = lower
+	s.lower, s.source = lower, lower
 	register(name, s)
 }
 

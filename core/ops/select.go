@@ -20,33 +20,45 @@ func requireClass(name string, t tensor.Tensor, class tensor.Class) {
 }
 
 // truePositions lists the positions of the elements that are not zero.
-func truePositions(x tensor.Tensor) []int {
-	var positions []int
-	switch x.Type {
-	case tensor.Bool, tensor.Uint8, tensor.Int8:
-		positions = appendNonZero(x.Data)
-	case tensor.Float32:
-		positions = appendNonZero(tensor.As[float32](x.Data))
-	case tensor.Int64:
-		positions = appendNonZero(tensor.As[int64](x.Data))
-	default:
-		for i := range x.Count() {
-			if x.Type == tensor.String && x.Type.Code(x.Data, i) != 0 || x.Type != tensor.String && x.Type.Float(x.Data, i) != 0 {
-				positions = append(positions, i)
+func truePositions(x tensor.Tensor) []int64 {
+	switch {
+	case x.Type == tensor.Float32:
+		return nonZeroPositions(tensor.As[float32](x.Data))
+	case x.Type == tensor.Int64:
+		return nonZeroPositions(tensor.As[int64](x.Data))
+	case x.Type != tensor.Bool:
+		truth := tensor.New(tensor.Bool, x.Shape...)
+		for i := range truth.Data {
+			if x.Type.Code(x.Data, i) != 0 && (!x.Type.Is(tensor.Floats) || x.Type.Float(x.Data, i) != 0) {
+				truth.Data[i] = 1
 			}
 		}
+		x = truth
 	}
-	return positions
+	return nonZeroPositions(x.Data)
 }
 
-func appendNonZero[T uint8 | float32 | int64](values []T) (positions []int) {
-	for i, value := range values {
+// nonZeroPositions counts first, so that it can then write without a branch that a mask would make unpredictable.
+func nonZeroPositions[T uint8 | float32 | int64](values []T) []int64 {
+	one := func(value T) (n int) {
 		if value != 0 {
-			positions = append(positions, i)
+			n = 1
 		}
+		return n
 	}
-	return positions
+	count := 0
+	for _, value := range values {
+		count += one(value)
+	}
+	positions, next := newPositions(count+1), 0
+	for i, value := range values {
+		positions[next], next = int64(i), next+one(value)
+	}
+	return positions[:count]
 }
+
+// newPositions allocates as a tensor does, within the memory limit.
+func newPositions(count int) []int64 { return tensor.As[int64](tensor.New(tensor.Int64, count).Data) }
 
 func nonZero(e *Execution) []tensor.Tensor {
 	x := e.In[0]
@@ -56,7 +68,8 @@ func nonZero(e *Execution) []tensor.Tensor {
 	for axis, extent := range slices.Backward(x.Shape) {
 		coordinates := tensor.As[int64](result.Data)[axis*len(positions):]
 		for i, position := range positions {
-			positions[i], coordinates[i] = position/extent, int64(position%extent)
+			positions[i] = position / int64(extent)
+			coordinates[i] = position - positions[i]*int64(extent)
 		}
 	}
 	return []tensor.Tensor{result}
@@ -72,7 +85,7 @@ func flatUnlessAxis(e *Execution) (x tensor.Tensor, axis int) {
 }
 
 // pickPositions copies the given positions of an axis.
-func pickPositions(x tensor.Tensor, axis int, positions []int) tensor.Tensor {
+func pickPositions(x tensor.Tensor, axis int, positions []int64) tensor.Tensor {
 	shape := slices.Clone(x.Shape)
 	shape[axis] = len(positions)
 	result := tensor.New(x.Type, shape...)
@@ -82,7 +95,7 @@ func pickPositions(x tensor.Tensor, axis int, positions []int) tensor.Tensor {
 	outer, extent, inner := tensor.Around(x.Shape, axis)
 	for o := range outer {
 		for i, position := range positions {
-			x.Type.Copy(result.Data, (o*len(positions)+i)*inner, 1, x.Data, (o*extent+position)*inner, 1, inner)
+			x.Type.Copy(result.Data, (o*len(positions)+i)*inner, 1, x.Data, (o*extent+int(position))*inner, 1, inner)
 		}
 	}
 	return result

@@ -19,12 +19,12 @@ func init() {
 		}
 		return []float64{c.float("alpha", 0.54), -c.float("beta", 0.46)}
 	})
-	define("MelWeightMatrix", spec{since: 17, inputs: 5, attributes: "output_datatype"}, melWeightMatrix)
+	define("MelWeightMatrix", spec{since: 17, inputs: 5, attributes: "output_datatype", types: tensor.Integers}, melWeightMatrix)
 }
 
 // defineWindow defines a sum of cosines. Coefficient i belongs to the cosine with i periods.
 func defineWindow(name, attributes string, coefficients func(*Call) []float64) {
-	define(name, spec{since: 17, attributes: attributes + " output_datatype periodic"}, func(c *Call) *ir.Value {
+	define(name, spec{since: 17, attributes: attributes + " output_datatype periodic", types: tensor.Integers}, func(c *Call) *ir.Value {
 		length := extents(scalar("size", c.In[0]).Ints())[0]
 		period := length
 		if c.int("periodic", 1) == 0 {

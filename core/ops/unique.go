@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
 
@@ -16,17 +15,16 @@ func init() {
 func elementOrder(x tensor.Tensor, strings *tensor.Pool) func(i, j int) int {
 	switch {
 	case x.Type == tensor.String:
-		texts := strings.Resolve(x).Strings
-		return func(i, j int) int { return cmp.Compare(texts[i], texts[j]) }
+		handles := tensor.As[uint32](x.Data)
+		return func(i, j int) int { return cmp.Compare(strings.Text(handles[i]), strings.Text(handles[j])) }
 	case x.Type.Is(tensor.Floats):
-		values := x.Floats()
-		return func(i, j int) int { return cmp.Compare(-values[j], -values[i]) }
+		return func(i, j int) int { return cmp.Compare(-x.Type.Float(x.Data, j), -x.Type.Float(x.Data, i)) }
 	}
-	values, flip := x.Ints(), 0
+	var flip int64
 	if x.Type == tensor.Uint64 {
 		flip = -1 << 63
 	}
-	return func(i, j int) int { return cmp.Compare(values[i]^flip, values[j]^flip) }
+	return func(i, j int) int { return cmp.Compare(x.Type.Int(x.Data, i)^flip, x.Type.Int(x.Data, j)^flip) }
 }
 
 func unique(e *Execution) []tensor.Tensor {
@@ -36,34 +34,41 @@ func unique(e *Execution) []tensor.Tensor {
 	if x.Count() > 0 {
 		cell, inner = x.Count()/extent, tensor.Count(x.Shape[axis+1:])
 	}
-	compareSlices := func(i, j int) (order int) {
+	compareSlices := func(i, j int64) (order int) {
 		for k := 0; k < cell && order == 0; k++ {
 			start := k/inner*extent*inner + k%inner
-			order = compare(start+i*inner, start+j*inner)
+			order = compare(start+int(i)*inner, start+int(j)*inner)
 		}
 		return order
 	}
-	inverse := tensor.New(tensor.Int64, extent)
-	groups, sorted := tensor.As[int64](inverse.Data), ir.Axes(0, extent)
-	slices.SortFunc(sorted, func(i, j int) int { return cmp.Or(compareSlices(i, j), i-j) })
+	inverse, sorted := tensor.New(tensor.Int64, extent), newPositions(extent)
+	for i := range sorted {
+		sorted[i] = int64(i)
+	}
+	slices.SortFunc(sorted, func(i, j int64) int { return cmp.Or(compareSlices(i, j), int(i-j)) })
 	// At first a slice's group is named by the position where it first occurs.
-	var firsts []int
+	groups, firsts := tensor.As[int64](inverse.Data), newPositions(extent)[:0]
 	for k, i := range sorted {
 		if k == 0 || compareSlices(sorted[k-1], i) != 0 {
 			firsts = append(firsts, i)
 		}
-		groups[i] = int64(firsts[len(firsts)-1])
+		groups[i] = firsts[len(firsts)-1]
 	}
 	if e.int("sorted", 1) == 0 {
-		slices.Sort(firsts)
+		firsts = firsts[:0]
+		for i, first := range groups {
+			if first == int64(i) {
+				firsts = append(firsts, first)
+			}
+		}
 	}
-	indices, counts, numbers := tensor.New(tensor.Int64, len(firsts)), tensor.New(tensor.Int64, len(firsts)), sorted
+	counts, numbers := newPositions(len(firsts)), sorted
 	for number, first := range firsts {
-		tensor.As[int64](indices.Data)[number], numbers[first] = int64(first), number
+		numbers[first] = int64(number)
 	}
 	for i, first := range groups {
-		groups[i] = int64(numbers[first])
-		tensor.As[int64](counts.Data)[groups[i]]++
+		groups[i] = numbers[first]
+		counts[groups[i]]++
 	}
-	return []tensor.Tensor{pickPositions(x, axis, firsts), indices, inverse, counts}
+	return []tensor.Tensor{pickPositions(x, axis, firsts), tensor.Of(firsts, len(firsts)), inverse, tensor.Of(counts, len(counts))}
 }

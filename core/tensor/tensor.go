@@ -136,9 +136,15 @@ func (t Tensor) Clone() Tensor {
 
 // NormalizeBools makes every bool 0 or 1, which kernels rely on.
 func (t *Tensor) NormalizeBools() {
-	if t.Type == Bool {
-		for i, value := range t.Data {
-			t.Data[i] = min(value, 1)
-		}
+	if t.Type != Bool {
+		return
+	}
+	const low7, ones = 0x7f7f7f7f7f7f7f7f, 0x0101010101010101
+	words := As[uint64](t.Data)
+	for i, word := range words {
+		words[i] = (word&low7 + low7 | word) >> 7 & ones // Any low bit of a byte carries into its highest.
+	}
+	for i := 8 * len(words); i < len(t.Data); i++ {
+		t.Data[i] = min(t.Data[i], 1)
 	}
 }

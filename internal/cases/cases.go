@@ -140,7 +140,7 @@ func Expect(t *testing.T, folder string, options core.Options) {
 	}
 }
 
-// Node runs a case of ONNX's node set. It may be refused as unsupported, unless it is about pooling, padding or convolution.
+// Node runs a case of ONNX's node set. It must pass, or be in known-failures.json and then must not.
 func Node(t *testing.T, folder string, options core.Options) *core.Session {
 	t.Helper()
 	session, err := Run(folder, options)
@@ -151,9 +151,6 @@ func Node(t *testing.T, folder string, options core.Options) *core.Session {
 			t.Fatalf("got %v from a case that is listed as a known failure", err)
 		}
 		t.Skip(reason)
-	}
-	if unsupported && !Windowed(folder) {
-		t.Skip(err)
 	}
 	if err != nil {
 		t.Fatal(err)
