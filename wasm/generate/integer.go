@@ -93,8 +93,10 @@ func (f function) multiplyPairs(args *kernel.Product[argument], rows []emit.IntV
 				if count == 1 {
 					a.Set(a.Do(emit.And, f.Lanes(0xffff)))
 				}
+				// x86 spreads the work over its units better where the multiplications come together.
+				products := [panelVectors]emit.VecVar{f.Vec(a.Do(emit.DotInt16, w[0].Vec)), f.Vec(a.Do(emit.DotInt16, w[1].Vec))}
 				for v, sum := range sums[i] {
-					sum.Set(sum.Do(emit.IntAdd, a.Do(emit.DotInt16, w[v].Vec)))
+					sum.Set(sum.Do(emit.IntAdd, products[v].Vec))
 				}
 			}
 		}
