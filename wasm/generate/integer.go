@@ -15,6 +15,8 @@ const (
 )
 
 func (g *generator) integers() {
+	g.quantize(kernel.QuantizeUint8, tensor.Uint8)
+	g.quantize(kernel.QuantizeInt8, tensor.Int8)
 	g.center(kernel.CenterToInt16, "center_to_int16", 2)
 	g.center(kernel.CenterToFloat, "center_to_float", 4)
 	g.integerGemm(kernel.SymmetricGemm, "symmetric_gemm", emit.Address.Int8s, false)
@@ -31,6 +33,14 @@ func (g *generator) integers() {
 			f.finishSums(args, sums, column, true)
 		})
 	})
+}
+
+func (g *generator) quantize(id kernel.ID, to tensor.Type) {
+	least, greatest := to.Range()
+	g.mapKernel(id, "quantize_"+to.String(), mapping{inputs: 3, inSize: 4, outSize: 1, unroll: maxUnroll, apply: func(f function, in []emit.Vec) emit.Vec {
+		code := clamp(in[0].Do(emit.Div, in[1]).Do(emit.Nearest).Do(emit.Add, in[2]), f.Float(float64(least)), f.Float(float64(greatest)))
+		return f.lowBytes(code.Do(emit.Add, f.Float(wholeFloat)), 1)
+	}})
 }
 
 // center emits a kernel whose results have the given size.

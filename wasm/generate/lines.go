@@ -34,6 +34,17 @@ func (g *generator) lines() {
 	g.rowKernel(kernel.Normalize, "normalize", function.normalize)
 }
 
+// include combines x with a running total. For an extreme it takes three instructions on x86, where Max and Min take eight.
+func (f function) include(m monoid, total, x emit.Vec) emit.Vec {
+	quick, extreme := map[emit.Opcode]emit.Opcode{emit.Max: emit.PseudoMax, emit.Min: emit.PseudoMin}[m.combine]
+	if !extreme {
+		return total.Do(m.combine, x)
+	}
+	// A lane of all ones is a NaN, which the quick forms keep.
+	x = f.Vec(x).Vec
+	return total.Do(quick, x).Do(emit.Or, x.Do(emit.NotEqual, x))
+}
+
 // partialFloats is how many floats are summed before they join the total. It keeps long sums accurate.
 const partialFloats = 2048
 
@@ -46,7 +57,7 @@ func (f function) fold(m monoid, columns emit.Int, unroll int, term func(s stret
 		f.sweep(columns.Sub(done.Int).Min(emit.I(partialFloats)), unroll, func(s stretch) {
 			s.offset = f.Int(s.offset.Add(done.Mul(emit.I(4)))).Int
 			for i, part := range parts[:s.vectors] {
-				part.Set(part.Do(m.combine, s.valid(term(s, i), identity)))
+				part.Set(f.include(m, part.Vec, s.valid(term(s, i), identity)))
 			}
 		})
 		for _, part := range parts {

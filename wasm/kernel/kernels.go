@@ -61,6 +61,8 @@ const (
 	ToInt32
 	ToFloat16
 	ToBool
+	QuantizeUint8
+	QuantizeInt8
 	firstOperation
 	firstDepthwise = firstOperation + ID(expr.OpCount)
 	firstTyped     = firstDepthwise + ID(len(DepthwiseRows)*len(DepthwiseBlocks))
@@ -157,6 +159,7 @@ func OperationID(op expr.Op) ID { return firstOperation + ID(op) }
 type Operand[T any] struct{ At, RowStep, Scalar T }
 
 // Elementwise is for operations and conversions. The From kernels widen to 32-bit lanes, and the To kernels narrow again.
+// The Quantize kernels take values, scales and zero points, all as floats, and give saturated bytes.
 type Elementwise[T any] struct {
 	Out, OutRowStep T
 	Rows, Columns   T

@@ -89,7 +89,7 @@ func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
 			lanes[i] = p.apply(in.Op, []int{a, b, lanes[in.Args[2]]}[:in.Op.Arity()]...)
 		}
 	}
-	if id, converts := narrowing[program[len(program)-1].Type]; converts {
+	if id, converts := narrowing[program[len(program)-1].Type]; converts && !p.quantize(program, lanes) {
 		p.call(id, lanes[len(lanes)-1])
 	}
 	return p, true
