@@ -4,17 +4,23 @@ import { launch, openPage } from "../lib/browser.ts";
 import { dist, root } from "../lib/project.ts";
 import { modelFolder } from "../lib/real-models.ts";
 import { serve } from "../lib/server.ts";
+import { exportFolder } from "./exports.ts";
 import type { harness } from "./page.ts";
+import type { Workload } from "./workloads.ts";
 
 export type Harness = typeof harness;
 
 /** Outputs must agree to this share of their range. */
-export const TOLERANCE = 1e-3;
+export const toleranceOf = (workload: Workload) => workload.tolerance ?? 1e-3;
 
-/** Opens a Chromium page with both runtimes, and returns the functions of page.ts. Models are under /models/. */
+/** Where the page finds a workload's model. */
+export const urlOf = ({ model, exported }: Workload) =>
+  exported ? `/exports/${model}/model.onnx` : `/models/${model}.onnx`;
+
+/** Opens a Chromium page with both runtimes, and returns the functions of page.ts. */
 export async function openHarness(): Promise<{ page: Harness; version: string; close(): Promise<void> }> {
   const peer = join(root, "node_modules", "onnxruntime-web", "dist");
-  const server = await serve({ "/dist/": dist, "/peer/": peer, "/models/": modelFolder });
+  const server = await serve({ "/dist/": dist, "/peer/": peer, "/models/": modelFolder, "/exports/": exportFolder });
   const browser = await launch();
   const tab = await openPage(browser, server.origin, ["/dist/ortolan.min.js", "/peer/ort.wasm.min.js"]);
   const entryPoints = [join(root, "scripts", "bench", "page.ts")];

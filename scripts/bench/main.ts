@@ -7,8 +7,9 @@ import { gzipSync } from "node:zlib";
 import type { Kernels } from "../../web/src/index.ts";
 import { dist, root, writeModels } from "../lib/project.ts";
 import { fetchRealModels, modelFolder } from "../lib/real-models.ts";
-import { openHarness, TOLERANCE } from "./harness.ts";
-import { operators, others, realModels, type Workload } from "./workloads.ts";
+import { absent, exported } from "./exports.ts";
+import { openHarness, toleranceOf, urlOf } from "./harness.ts";
+import { languageModels, operators, others, realModels, type Workload } from "./workloads.ts";
 
 const ROUND_MILLISECONDS = 150;
 
@@ -17,6 +18,7 @@ const { values: options } = parseArgs({
     only: { type: "string", default: "" },
     kernels: { type: "string", default: "relaxed-simd" },
     rounds: { type: "string", default: "11" },
+    check: { type: "boolean", default: false },
     profile: { type: "boolean", default: false },
   },
 });
@@ -27,13 +29,30 @@ const { page, version, close } = await openHarness();
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const figure = (value: number) => String(Number(value.toPrecision(3)));
 
+const selected = ({ name }: { name: string }) => new RegExp(options.only, "i").test(name);
+
+/** Loads a model on both sides, and returns by what share of their range the outputs differ. */
+async function check(workload: Workload): Promise<number> {
+  await page.load(urlOf(workload), options.kernels as Kernels);
+  const error = Math.max(...(await page.compare(workload)).map((agreement) => agreement.error));
+  if (!(error <= toleranceOf(workload)))
+    throw new Error(`${workload.name}: the outputs differ by ${error} of their range`);
+  return error;
+}
+
 /** Returns how many times faster Ortolan is. */
 async function measure(workload: Workload): Promise<number> {
-  await page.load(`/models/${workload.model}.onnx`, options.kernels as Kernels);
-  const error = Math.max(...(await page.compare(workload)).map((agreement) => agreement.error));
-  if (!(error <= TOLERANCE)) throw new Error(`${workload.name}: the outputs differ by ${error} of their range`);
+  const error = await check(workload);
+  const start = await page.startTimes();
   const { ours, peer } = await page.time(workload, Number(options.rounds), ROUND_MILLISECONDS);
-  row(workload.name, figure(ours), figure(peer), `${(peer / ours).toFixed(2)}×`, error.toExponential(0));
+  row(
+    workload.name,
+    figure(ours),
+    figure(peer),
+    `${(peer / ours).toFixed(2)}×`,
+    error.toExponential(0),
+    `${figure(start.ours)} / ${figure(start.peer)}`,
+  );
   if (options.profile) {
     for (const step of await page.profile(workload, Math.ceil(500 / ours))) {
       const what = `${step.primitive} [${step.dims}] ${step.provider}, from ${step.operator} ${step.node}`;
@@ -44,14 +63,19 @@ async function measure(workload: Workload): Promise<number> {
 }
 
 async function table(title: string, workloads: Workload[]): Promise<void> {
-  const chosen = workloads.filter(({ name }) => new RegExp(options.only, "i").test(name));
+  const chosen = workloads.filter(selected);
+  if (options.check) {
+    for (const workload of chosen)
+      console.log(`${workload.name}: agrees to ${(await check(workload)).toExponential(0)}`);
+    return;
+  }
   if (chosen.length === 0) return;
   console.log();
-  row(title, "Ortolan, ms", "onnxruntime-web, ms", "Speed", "Difference");
-  row("---", "--:", "--:", "--:", "--:");
+  row(title, "Ortolan, ms", "onnxruntime-web, ms", "Speed", "Difference", "create() and first run, ms");
+  row("---", "--:", "--:", "--:", "--:", "--:");
   let product = 1;
   for (const workload of chosen) product *= await measure(workload);
-  row("Geometric mean", "", "", `${(product ** (1 / chosen.length)).toFixed(2)}×`, "");
+  row("Geometric mean", "", "", `${(product ** (1 / chosen.length)).toFixed(2)}×`, "", "");
 }
 
 function gzipped(folder: string, ...names: string[]): string {
@@ -62,6 +86,9 @@ function gzipped(folder: string, ...names: string[]): string {
 try {
   console.log(`Chromium ${version}, ${cpus()[0]?.model}, one thread, ${options.kernels} kernels`);
   await table("Model", realModels);
+  await table("Text and speech model", languageModels);
+  await table("Exported model", exported);
+  for (const { name, command } of absent.filter(selected)) console.log(`Absent: ${name}. Make it with: ${command}`);
   await table("Operator", operators);
   await table("Other sizes and models", others);
   const peer = join(root, "node_modules", "onnxruntime-web", "dist");

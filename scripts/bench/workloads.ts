@@ -1,8 +1,24 @@
+import type { StoredTensor } from "../lib/stored-tensors.ts";
+import { encoderInputs, paragraph, phonemes, sentence, voiceInputs } from "./language.ts";
+
+/** A prompt, and the tokens that onnxruntime chose after it. */
+export interface Greedy {
+  prompt: number[];
+  tokens: number[];
+}
+
 /** A model, and the inputs to run it on. */
 export interface Workload {
   name: string;
-  /** The model's file name, without .onnx. */
+  /** The model's file name, without .onnx, or with `exported` its folder among the exports. */
   model: string;
+  exported?: boolean;
+  /** The inputs in the model's order, apart from those that `greedy` gives. Any others are made up. */
+  inputs?: StoredTensor[];
+  /** Marks a decoder with a cache. */
+  greedy?: Greedy;
+  /** The share of their range that outputs may differ by, where that is not the usual one. */
+  tolerance?: number;
   /** The shape of the first input, where the model leaves it open. */
   dims?: number[];
   /** Marks an image input, and says what is drawn for it. Other inputs get noise. */
@@ -22,6 +38,17 @@ export const realModels: Workload[] = [
     dims: [1, 576],
     state: { state: { from: "stateN", dims: [2, 1, 128] } },
   },
+];
+
+/** Activations are rounded to 8 bits in every layer, so the least difference before a rounding grows to a whole step. */
+const quantised = { model: "minilm-quantized", tolerance: 0.05 };
+
+export const languageModels: Workload[] = [
+  { name: `MiniLM-L6, ${paragraph.length} tokens`, model: "minilm", inputs: encoderInputs(paragraph) },
+  { name: `MiniLM-L6, ${sentence.length} tokens`, model: "minilm", inputs: encoderInputs(sentence) },
+  { name: `MiniLM-L6 quantised, ${paragraph.length} tokens`, ...quantised, inputs: encoderInputs(paragraph) },
+  { name: `MiniLM-L6 quantised, ${sentence.length} tokens`, ...quantised, inputs: encoderInputs(sentence) },
+  { name: "piper, one sentence", model: "piper", inputs: voiceInputs(phonemes) },
 ];
 
 export const operators: Workload[] = [

@@ -19,14 +19,18 @@ const npmPackage = (name: string, version: string) => async (folder: string) => 
   return join(folder, `${name.replace("@", "").replace("/", "-")}-${version}.tgz`);
 };
 
-const timmWeights = (name: string, revision: string) => async (folder: string) => {
-  const url = `https://huggingface.co/timm/${name}/resolve/${revision}/model.safetensors`;
+const hubFile = (repository: string, revision: string, file: string) => async (folder: string) => {
+  const url = `https://huggingface.co/${repository}/resolve/${revision}/${file}`;
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url} gave HTTP status ${response.status}`);
-  const path = join(folder, "model.safetensors");
+  const path = join(folder, "download");
   writeFileSync(path, new Uint8Array(await response.arrayBuffer()));
   return path;
 };
+
+const timmWeights = (name: string, revision: string) => hubFile(`timm/${name}`, revision, "model.safetensors");
+
+const miniLM = (file: string) => hubFile("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", file);
 
 const unpack = (member: string) => (archive: string, target: string) => {
   const folder = join(archive, "..");
@@ -61,6 +65,25 @@ const origins: Origin[] = [
     sha256: "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
     fetch: timmWeights("resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
     models: { resnet18: convert("resnet18") },
+  },
+  {
+    sha256: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+    fetch: miniLM("onnx/model.onnx"),
+    models: { minilm: renameSync },
+  },
+  {
+    sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    fetch: miniLM("onnx/model_quantized.onnx"),
+    models: { "minilm-quantized": renameSync },
+  },
+  {
+    sha256: "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22",
+    fetch: hubFile(
+      "rhasspy/piper-voices",
+      "787e2bde51f316fdd6727dbe37b765f37c766413",
+      "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
+    ),
+    models: { piper: renameSync },
   },
 ];
 

@@ -3,31 +3,13 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import protobuf from "protobufjs";
-import { typeByNumber } from "../src/element-types.ts";
+import { readTensor } from "../../scripts/lib/stored-tensors.ts";
 
 export const folders = {
   node: process.env.ORTOLAN_NODE_CASES,
   validation: process.env.ORTOLAN_VALIDATION_CASES,
   field: process.env.ORTOLAN_FIELD_CASES,
 };
-
-const TensorProto = protobuf
-  .parse(`syntax = "proto3"; message T { repeated int64 dims = 1; int32 type = 2; repeated float floats = 4;
-    repeated int32 ints = 5; repeated string strings = 6; repeated int64 longs = 7; bytes raw = 9; }`)
-  .root.lookupType("T");
-
-/** Gives a tensor as JSON, with its bytes in base64. */
-function readTensor(path) {
-  const t = TensorProto.toObject(TensorProto.decode(readFileSync(path)), { longs: String, defaults: true });
-  const { name, array } = typeByNumber.get(t.type);
-  const dims = t.dims.map(Number);
-  if (!array) return { type: name, dims, strings: t.strings };
-  const holder = name === "float16" ? Uint16Array : array;
-  const listed = [...t.floats, ...t.ints, ...t.longs.map(BigInt)];
-  const bytes = Buffer.from(t.raw.length > 0 ? t.raw : holder.from(listed).buffer).toString("base64");
-  return { type: name, dims, holder: holder.name, bytes };
-}
 
 function readTensors(folder, kind) {
   const path = (index) => join(folder, "test_data_set_0", `${kind}_${index}.pb`);

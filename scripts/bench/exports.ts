@@ -1,0 +1,53 @@
+// The models that scripts/exports makes with Python. They are not downloads, so any of them may be absent.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { cache } from "../lib/project.ts";
+import { readTensor } from "../lib/stored-tensors.ts";
+import type { Workload } from "./workloads.ts";
+
+export const exportFolder = join(cache, "exports");
+
+interface Export extends Pick<Workload, "name" | "model" | "tolerance"> {
+  script: string;
+  /** Reads the rest of the workload from the files beside the model. */
+  read(folder: string): Partial<Workload>;
+}
+
+function recorded(folder: string, kind: "input" | "output") {
+  const data = join(folder, "test_data_set_0");
+  const files = readdirSync(data).filter((name) => name.startsWith(kind));
+  return files.map((_, index) => readTensor(join(data, `${kind}_${index}.pb`)));
+}
+
+const backendTest = (folder: string) => ({ inputs: recorded(folder, "input") });
+const decoding = (folder: string) => ({ greedy: JSON.parse(readFileSync(join(folder, "greedy.json"), "utf8")) });
+const prompting = (folder: string) => {
+  const { prompt, tokens } = decoding(folder).greedy;
+  return { greedy: { prompt, tokens: tokens.slice(0, 1) } };
+};
+
+const all: Export[] = [
+  { name: "distilgpt2, each token", model: "distilgpt2", script: "distilgpt2", read: decoding },
+  { name: "distilgpt2, the prompt", model: "distilgpt2", script: "distilgpt2", read: prompting },
+  { name: "distilgpt2 4-bit, each token", model: "distilgpt2-q4", script: "distilgpt2", read: decoding },
+  { name: "distilgpt2 4-bit, the prompt", model: "distilgpt2-q4", script: "distilgpt2", read: prompting },
+  { name: "whisper-tiny encoder, 30 s", model: "whisper-tiny-encoder", script: "whisper", read: backendTest },
+  {
+    name: "whisper-tiny decoder, each token",
+    model: "whisper-tiny-decoder",
+    script: "whisper",
+    read: (folder) => ({ ...decoding(folder), inputs: recorded(join(folder, "..", "whisper-tiny-encoder"), "output") }),
+  },
+  { name: "scikit-learn forest", model: "forest-tensors", script: "forest", read: backendTest },
+];
+
+const present = ({ model }: Export) => existsSync(join(exportFolder, model, "model.onnx"));
+
+export const exported: Workload[] = all
+  .filter(present)
+  .map(({ read, script: _, ...rest }) => ({ ...rest, exported: true, ...read(join(exportFolder, rest.model)) }));
+
+/** The absent ones, each with the command that makes it. */
+export const absent = all
+  .filter((entry) => !present(entry))
+  .map(({ name, script }) => ({ name, command: `python scripts/exports/${script}.py` }));
