@@ -77,7 +77,7 @@ func checkTensor(info *ValueInfo, t Tensor) Tensor {
 		refuse(info, "has %d bytes; expected %d for %v%v", len(t.Data), size, t.Type, t.Shape)
 	case t.Data == nil:
 		t.Data = []byte{}
-	case t.Type == tensor.Bool && slices.ContainsFunc(t.Data, func(b byte) bool { return b > 1 }):
+	case t.HasStrayBools():
 		t = t.Clone()
 		t.NormalizeBools()
 	}

@@ -113,18 +113,17 @@ func (s *source) mentions(part ast.Node, yield func(types.Object)) {
 	})
 }
 
-// registers reports whether a part is a helper that defines operators.
-func (s *source) registers(part ast.Node) (found bool) {
-	s.mentions(part, func(object types.Object) { found = found || object.Name() == "define" || object.Name() == "defineMany" })
-	_, isFunction := part.(*ast.FuncDecl)
-	return found && isFunction
+// isHelper reports whether a part is a function that makes definitions from its arguments, and is not one itself.
+func isHelper(part ast.Node) bool {
+	function, ok := part.(*ast.FuncDecl)
+	return ok && types.ExprString(function.Type.Params.List[0].Type) != "*Call"
 }
 
 // roots gives the parts that make up an operator's definition. Where a helper has defined the operator, those are the
 // helper and its callers, which pass it functions: the callers that have the end of the operator's name, or else all.
 func (s *source) roots(op *Operator) []ast.Node {
 	part := s.around(op.source)
-	if !s.registers(part) {
+	if !isHelper(part) {
 		return []ast.Node{part}
 	}
 	all, named := []ast.Node{part}, []ast.Node{part}

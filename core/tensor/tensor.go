@@ -136,15 +136,24 @@ func (t Tensor) Clone() Tensor {
 
 // NormalizeBools makes every bool 0 or 1, which kernels rely on.
 func (t *Tensor) NormalizeBools() {
+	if t.HasStrayBools() {
+		for i, value := range t.Data {
+			t.Data[i] = min(value, 1)
+		}
+	}
+}
+
+// HasStrayBools reports whether t has a bool that is neither 0 nor 1.
+func (t Tensor) HasStrayBools() bool {
 	if t.Type != Bool {
-		return
+		return false
 	}
-	const low7, ones = 0x7f7f7f7f7f7f7f7f, 0x0101010101010101
-	words := As[uint64](t.Data)
-	for i, word := range words {
-		words[i] = (word&low7 + low7 | word) >> 7 & ones // Any low bit of a byte carries into its highest.
+	var seen uint64
+	for _, word := range As[uint64](t.Data) {
+		seen |= word
 	}
-	for i := 8 * len(words); i < len(t.Data); i++ {
-		t.Data[i] = min(t.Data[i], 1)
+	for _, value := range t.Data[len(t.Data)&^7:] {
+		seen |= uint64(value)
 	}
+	return seen&^0x0101010101010101 != 0
 }

@@ -6,8 +6,8 @@ import (
 )
 
 func (g *generator) indexing() {
-	g.locate(kernel.Locate32, "locate_32", func(at emit.Address) emit.Long { return at.Int().Signed() })
-	g.locate(kernel.Locate64, "locate_64", emit.Address.Long)
+	g.locate(kernel.Locate32, "locate_32", 4, func(at emit.Address) emit.Long { return at.Int().Signed() })
+	g.locate(kernel.Locate64, "locate_64", 8, emit.Address.Long)
 	g.moveCells(kernel.PickCells, "pick_cells", false)
 	g.moveCells(kernel.PlaceCells, "place_cells", true)
 	g.combineCells(kernel.AddCells, "add_cells", emit.Add)
@@ -19,13 +19,29 @@ func (g *generator) indexing() {
 	g.top()
 }
 
-func (g *generator) locate(id kernel.ID, name string, load func(emit.Address) emit.Long) {
+func (g *generator) locate(id kernel.ID, name string, size int, load func(emit.Address) emit.Long) {
 	f, args := newKernel[kernel.Indices[argument]](g, id, name)
 	out, in, step, stride := f.Int(args.Out.Int), f.Int(args.In.Int), f.Int(args.InStep.Int), f.Int(args.Stride.Int)
 	extent, base, pace := f.Long(args.Extent.Signed()), f.Int(args.Base.Int), f.Int(args.Pace.Int)
+	left := f.Int(args.Count.Int)
+	// Consecutive indices are taken four at a time, up to the first group with a bad one.
+	fast := f.Int(step.Equal(emit.I(size)).Mul(args.Adds.Equal(emit.I(0))).Mul(left.Masked(-4)))
+	extents, strides, paces := f.Vec(args.Extent.Splat()), f.Vec(stride.Splat()), f.Vec(pace.Splat().Do(emit.Mul32, f.Lanes(0, 1, 2, 3)))
+	f.While(fast.Int, func() {
+		positions, bad := f.wrapIndices(in.Int, size, extents.Vec)
+		f.IfElse(bad, func() { fast.Set(emit.I(0)) }, func() {
+			f.Store(out.At(0), positions.Do(emit.Mul32, strides.Vec).Do(emit.IntAdd, paces.Do(emit.IntAdd, base.Splat())), 16)
+			out.Advance(emit.I(16))
+			in.Advance(emit.I(4 * size))
+			base.Advance(pace.Mul(emit.I(4)))
+			fast.Advance(emit.I(-4))
+			left.Advance(emit.I(-4))
+		})
+	})
 	loop := func(addend emit.Int) func() {
 		return func() {
-			f.Repeat(args.Count.Int, func() {
+			f.While(left.Int, func() {
+				left.Advance(emit.I(-1))
 				index := f.Long(load(in.At(0)))
 				position := f.Long(index.Add(index.IfNegative(extent.Long)))
 				f.If(position.Outside(extent.Long), func() {
@@ -43,6 +59,25 @@ func (g *generator) locate(id kernel.ID, name string, load func(emit.Address) em
 		}
 	}
 	f.IfElse(args.Adds.Int, loop(out.At(0).Int()), loop(base.Int))
+}
+
+// wrapIndices loads four indices of the given size, and counts the negative ones from the end. bad is 1 if any is out of range.
+func (f function) wrapIndices(in emit.Int, size int, extents emit.Vec) (positions emit.Vec, bad emit.Int) {
+	halves := func(first int) emit.Vec {
+		return in.At(0).Vec().Shuffle(in.At(16).Vec(), first, first+2, first+4, first+6)
+	}
+	low := in.At(0).Vec()
+	if size == 8 {
+		low = halves(0)
+	}
+	low = f.Vec(low).Vec
+	negative := f.Vec(low.Do(emit.IntLess, f.Lanes(0)))
+	positions = f.Vec(low.Do(emit.IntAdd, negative.Do(emit.And, extents))).Vec
+	faults := positions.Do(emit.IntLess, f.Lanes(0)).Do(emit.Or, extents.Do(emit.LessEqual32, positions))
+	if size == 8 {
+		faults = faults.Do(emit.Or, halves(1).Do(emit.Xor, negative.Vec))
+	}
+	return positions, faults.AnySet()
 }
 
 // eachCell gives visit the addresses of every cell. size is the cells' own.
