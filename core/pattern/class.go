@@ -124,9 +124,7 @@ func (p *parser) namedSet() (s set, found bool) {
 		s.negated = s.negated != p.eat("^")
 		name = p.until("}")
 	}
-	if s.table = unicode.Categories[name]; s.table == nil {
-		s.table = unicode.Scripts[name]
-	}
+	s.table = unicodeTable(name)
 	p.require(s.table != nil || name == "Any", "a Unicode category or script is unknown")
 	s.high = unicode.MaxRune
 	return s, true

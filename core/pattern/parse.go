@@ -1,5 +1,5 @@
 // Package pattern matches regular expressions in RE2's syntax, in time that is linear in the text.
-// It reports no submatches, which makes it a quarter of the download that package regexp would be.
+// It reports no submatches, which makes it a far smaller download than package regexp.
 package pattern
 
 import (

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"ortolan/core/fault"
 	"ortolan/core/pattern"
@@ -47,6 +48,21 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 	}
 	if valid < 5000 {
 		t.Errorf("only %d expressions were valid", valid)
+	}
+}
+
+func TestEveryCategoryAndScriptIsKnown(t *testing.T) {
+	for _, tables := range []map[string]*unicode.RangeTable{unicode.Categories, unicode.Scripts} {
+		for name, table := range tables {
+			var member rune
+			for !unicode.Is(table, member) {
+				member++
+			}
+			// A string cannot hold a surrogate.
+			if name != "Cs" && !pattern.Compile(`\p{`+name+`}`).Matches(string(member), &pattern.Budget{}) {
+				t.Errorf("%s does not match %U", name, member)
+			}
+		}
 	}
 }
 
