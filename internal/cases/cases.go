@@ -38,14 +38,26 @@ func Each(t *testing.T, variable string, check func(t *testing.T, folder string)
 // Mismatch is the error for a run that gave the wrong answer.
 type Mismatch struct{ error }
 
-// Run loads a case, runs it twice, and compares the outputs. The session is nil if it did not load.
+// Run loads a case, runs each of its data sets twice, and compares the outputs. The session is nil if it did not load.
 func Run(folder string, options core.Options) (session *core.Session, err error) {
 	defer fault.Catch(&err)
 	if session, err = core.Open(filepath.Join(folder, "model.onnx"), options); err != nil {
 		return nil, err
 	}
+	entries, err := os.ReadDir(folder)
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !strings.HasPrefix(entry.Name(), "test_data_set_") })
+	if err == nil && len(entries) == 0 {
+		err = Mismatch{errors.New("the model loaded, and the case has no data set")}
+	}
+	for i := 0; err == nil && i < len(entries); i++ {
+		err = runDataSet(session, folder, entries[i].Name())
+	}
+	return session, err
+}
+
+func runDataSet(session *core.Session, folder, dataSet string) error {
 	read := func(kind string, index int, info core.ValueInfo) (core.Tensor, bool) {
-		data, err := os.ReadFile(filepath.Join(folder, "test_data_set_0", fmt.Sprintf("%s_%d.pb", kind, index)))
+		data, err := os.ReadFile(filepath.Join(folder, dataSet, fmt.Sprintf("%s_%d.pb", kind, index)))
 		if err != nil {
 			return core.Tensor{}, false
 		}
@@ -62,19 +74,19 @@ func Run(folder string, options core.Options) (session *core.Session, err error)
 	for range runs {
 		outputs, err := session.Run(feeds)
 		if err != nil {
-			return session, err
+			return err
 		}
 		for i, info := range session.Outputs() {
 			want, ok := read("output", i, info)
 			if !ok {
-				return session, Mismatch{errors.New("the model ran, and the case has no expected output")}
+				return Mismatch{errors.New("the model ran, and the case has no expected output")}
 			}
 			if err := Compare(outputs[info.Name], want, relativeTolerance(want.Type), 1e-6); err != nil {
-				return session, Mismatch{fmt.Errorf("output %q: %w", info.Name, err)}
+				return Mismatch{fmt.Errorf("output %q: %w", info.Name, err)}
 			}
 		}
 	}
-	return session, nil
+	return nil
 }
 
 // relativeTolerance is ONNX's own, or two units in the last place of a 16-bit type.

@@ -30,8 +30,8 @@ export function ensureChromium(): string {
   return path;
 }
 
-export const launch = (): Promise<Browser> =>
-  chromium.launch({ executablePath: ensureChromium(), args: ["--disable-quic"] });
+export const launch = (flags: string[] = []): Promise<Browser> =>
+  chromium.launch({ executablePath: ensureChromium(), args: ["--disable-quic", ...flags] });
 
 /** Opens an empty page with one script tag for each path. */
 export async function openPage(browser: Browser, origin: string, scripts: string[]): Promise<Page> {
