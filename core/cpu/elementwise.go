@@ -10,6 +10,9 @@ import (
 const runLength = 256
 
 func (p *Provider) mapKernel(step *provider.Step, program expr.Program) provider.Kernel {
+	if kernel := wideningKernel(step, program); kernel != nil {
+		return kernel
+	}
 	walk := step.Broadcast().Simplify(1)
 	last := len(walk.Extents) - 1
 	cursor, extent := walk.Cursor(last), walk.Extents[last]

@@ -78,10 +78,23 @@ func (v *Value) Cast(to tensor.Type) *Value {
 	if v.Type == to {
 		return v
 	}
+	if v.unrounded != nil && to == tensor.Float32 {
+		return v.unrounded
+	}
 	if class := operandClass(expr.Cast); !v.Type.Is(class) || !to.Is(class) {
 		fault.Raise(fault.Unsupported, "a cast from %v to %v is not supported", v.Type, to)
 	}
 	return mapOne(expr.Cast, to, []*Value{v})
+}
+
+// Narrow is Cast for an operator's result that was computed in float32. A later operator that computes in float32 too
+// reads v itself, so a float16 model is rounded only where it stores or moves its values, and fuses like a float32 one.
+func (v *Value) Narrow(to tensor.Type) *Value {
+	narrow := v.Cast(to)
+	if v.Type == tensor.Float32 && to.Is(tensor.Floats) && to.Bits() == 16 && narrow.Constant == nil {
+		narrow.unrounded = v
+	}
+	return narrow
 }
 
 func mapOne(op expr.Op, result tensor.Type, operands []*Value) *Value {

@@ -122,12 +122,9 @@ func (v *Value) BlockMatMul(op BlockMatMul, codes, scale, zero *Value) *Value {
 	if inner.Less(v.Shape[last]) || !inner.CeilDiv(dim.Of(op.Block)).Equal(count) || !op.TransposeB && !inner.Equal(v.Shape[last]) {
 		fault.Raise(fault.Shape, "the inner dimensions of shapes %v and %v mismatch", v.Shape, codes.Shape)
 	}
-	switch {
-	case zero.Type == codes.Type && zero.Type.Is(tensor.Signed):
-		zero = zero.Cast(tensor.Int8)
-	case zero.Type == codes.Type:
-		zero = zero.Cast(tensor.Uint8)
-	default:
+	if zero.Type == codes.Type {
+		zero = zero.inBytes()
+	} else {
 		zero = zero.Cast(tensor.Float32)
 	}
 	for _, parameter := range []*Value{scale, zero} {

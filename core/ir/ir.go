@@ -20,6 +20,8 @@ type Value struct {
 	builder  *Builder
 	// elements caches what is known of a small integer tensor's contents.
 	elements dim.Shape
+	// unrounded is the float32 value that Narrow made this one from.
+	unrounded *Value
 	// read, for an input, turns its contents into symbols.
 	read func() dim.Shape
 }

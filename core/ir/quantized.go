@@ -48,13 +48,27 @@ func (q Quantized) Expand() *Value {
 		c.narrow = true
 	}
 	return q.blockwise(q.Codes, func(codes, scale, zero *Value) *Value {
-		y := codes.Cast(tensor.Float32)
+		y := codes.widenCodes()
 		if number, known := zero.Number(); !known || number != 0 {
-			y = y.Sub(zero.Cast(tensor.Float32))
+			y = y.Sub(zero.widenCodes())
 		}
 		return y.Mul(scale)
 	})
 }
+
+// inBytes gives each packed integer a byte of its own. Other types stay as they are.
+func (v *Value) inBytes() *Value {
+	switch {
+	case v.Type.Bits() >= 8 || v.Type.Is(tensor.Floats):
+		return v
+	case v.Type.Is(tensor.Signed):
+		return v.Cast(tensor.Int8)
+	}
+	return v.Cast(tensor.Uint8)
+}
+
+// widenCodes goes through bytes, so that the arithmetic that follows is left to the providers that read only those.
+func (v *Value) widenCodes() *Value { return v.inBytes().Cast(tensor.Float32) }
 
 // Quantize gives x / Scale + Zero in float32, before it is saturated and cast. The quotient is rounded to the
 // type precision, and then to a whole number if Zero has an integer type. q's Codes are not read.

@@ -18,10 +18,10 @@ func init() {
 		})
 	})
 	define("MatMulIntegerToFloat", spec{domain: microsoft, inputs: 4, optional: 3, types: tensor.Integers}, func(c *Call) *ir.Value {
-		return scaledMatMul(c.operand(0, 2, 4), c.operand(1, 3, 5), c.optional(6)).Cast(c.In[2].Type)
+		return scaledMatMul(c.operand(0, 2, 4), c.operand(1, 3, 5), c.optional(6)).Narrow(c.In[2].Type)
 	})
 	define("DynamicQuantizeMatMul", spec{domain: microsoft, inputs: 3, optional: 2, types: tensor.Floats}, func(c *Call) *ir.Value {
-		return scaledMatMul(quantizeDynamically(c.In[0]), c.operand(1, 2, 3), c.optional(4)).Cast(c.In[0].Type)
+		return scaledMatMul(quantizeDynamically(c.In[0]), c.operand(1, 2, 3), c.optional(4)).Narrow(c.In[0].Type)
 	})
 	define("QGemm", spec{domain: microsoft, inputs: 6, optional: 3, attributes: "alpha transA transB", types: tensor.Integers}, quantizedGemm)
 

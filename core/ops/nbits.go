@@ -88,7 +88,7 @@ func matMulNBits(c *Call) *ir.Value {
 		}
 		y = matrixProduct(a.Cast(tensor.Float32), weights.Value(), func(a, b *ir.Value, _ bool) *ir.Value { return a.MatMul(b, true) })
 	}
-	return addToColumns(y, c.optional(5)).Cast(a.Type)
+	return addToColumns(y, c.optional(5)).Narrow(a.Type)
 }
 
 // inBlockOrder reports whether g_idx is known to give each position the block that it lies in anyway.
@@ -131,5 +131,5 @@ func gatherBlockQuantized(c *Call) *ir.Value {
 	extent := c.Literal(tensor.Int64, q.Codes.Shape[axis:axis+1])
 	inside := indices.Apply(expr.Less, extent).Apply(expr.And, extent.Apply(expr.Neg).Apply(expr.LessEqual, indices))
 	y := q.Value().Gather(axis, inside.Select(indices, indices.Like(0)))
-	return inside.Reshape(slices.Concat(indices.Shape, dim.Ones(rank-axis-1))).Select(y, y.Like(0)).Cast(c.In[2].Type)
+	return inside.Reshape(slices.Concat(indices.Shape, dim.Ones(rank-axis-1))).Select(y, y.Like(0)).Narrow(c.In[2].Type)
 }

@@ -1,12 +1,14 @@
 package ops_test
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
 
 	"ortolan/core/fault"
 	"ortolan/core/tensor"
+	"ortolan/internal/cases"
 )
 
 func u8(values ...uint8) tensor.Tensor  { return tensor.Of(values, len(values)) }
@@ -161,4 +163,15 @@ func TestGatherBlockQuantized(t *testing.T) {
 		{"float8", operator, 21, attributes{"block_size": 0}, tensors{as(tensor.Float8E4M3FN, shaped(floats(1, 2, 3, 4), 2, 2)), ints(1), shaped(floats(2), 1, 1)}, tensors{shaped(floats(6, 8), 1, 2)}, ""},
 		{"too many scales", operator, 21, block, tensors{bytes, ints(0), shaped(floats(1, 2, 3), 3, 1)}, nil, fault.Shape},
 	})
+}
+
+func TestEveryFloat16Widens(t *testing.T) {
+	halves := tensor.New(tensor.Float16, 1<<16)
+	for code := range 1 << 16 {
+		halves.Type.SetCode(halves.Data, code, uint64(code))
+	}
+	got, err := example{operator: "Cast", opset: 21, attributes: attributes{"to": int(tensor.Float32)}, in: tensors{halves}}.run("fixed shapes")
+	if err = errors.Join(err, cases.Compare(got["out0"], as(tensor.Float32, halves), 0, 0)); err != nil {
+		t.Error(err)
+	}
 }

@@ -125,7 +125,7 @@ func (op *Operator) Lower(c *Call) []*ir.Value {
 	results := requireOutputs(c.Node, op.lower(c))
 	for i, result := range results {
 		if result.Type == c.In[0].Type {
-			results[i] = result.Cast(narrow)
+			results[i] = result.Narrow(narrow)
 		}
 	}
 	return results

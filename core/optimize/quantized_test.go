@@ -113,3 +113,12 @@ func TestWeightsStayQuantizedAcrossSegments(t *testing.T) {
 		}
 	})
 }
+
+func TestFloat16IsNotRoundedBetweenOperators(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		cast := func(x string, to tensor.Type) string { return m.Op("Cast", modelfile.Attributes{"to": int(to)}, x) }
+		large, one := cast(m.Feed(tensor.Of([]float32{2048.5}, 1)), tensor.Float16), cast(m.Scalar(1), tensor.Float16)
+		got, _ := run(t, m, cast(m.Op("Sub", nil, m.Op("Add", nil, large, one), cast(m.Scalar(2000), tensor.Float16)), tensor.Float32))
+		requireNear(t, got, tensor.Of([]float32{49}, 1))
+	})
+}

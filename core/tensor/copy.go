@@ -4,6 +4,10 @@ package tensor
 func (t Type) Copy(dst []byte, to, toStep int, src []byte, from, fromStep, count int) {
 	switch size := t.Bits() / 8; {
 	case size == 0:
+		if perByte := 8 / t.Bits(); toStep == 1 && fromStep == 1 && to%perByte == 0 && from%perByte == 0 {
+			whole := perByte * copy(dst[to/perByte:][:count/perByte], src[from/perByte:])
+			to, from, count = to+whole, from+whole, count-whole
+		}
 		for i := range count {
 			t.SetCode(dst, to+i*toStep, t.Code(src, from+i*fromStep))
 		}
