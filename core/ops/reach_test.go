@@ -120,7 +120,7 @@ func isHelper(part ast.Node) bool {
 }
 
 // roots gives the parts that make up an operator's definition. Where a helper has defined the operator, those are the
-// helper and its callers, which pass it functions: the callers that have the end of the operator's name, or else all.
+// helper and its callers, which pass it functions: the callers that have either end of the operator's name, or else all.
 func (s *source) roots(op *Operator) []ast.Node {
 	part := s.around(op.source)
 	if !isHelper(part) {
@@ -131,8 +131,10 @@ func (s *source) roots(op *Operator) []ast.Node {
 		calls, names := false, false
 		s.mentions(caller, func(object types.Object) { calls = calls || s.declared[s.place(object.Pos())] == part })
 		ast.Inspect(caller, func(node ast.Node) bool {
-			text, ok := node.(*ast.BasicLit)
-			names = names || ok && len(text.Value) > 2 && strings.HasSuffix(op.Name+`"`, text.Value[1:])
+			if literal, ok := node.(*ast.BasicLit); ok {
+				text := strings.Trim(literal.Value, `"`)
+				names = names || text != "" && (strings.HasPrefix(op.Name, text) || strings.HasSuffix(op.Name, text))
+			}
 			return calls
 		})
 		if calls {

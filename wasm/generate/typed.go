@@ -95,10 +95,10 @@ func (f function) copyShort(to, from emit.IntVar, count emit.Int, size, limit in
 // applyTyped computes one group. Each operand and the result is a list of vectors.
 func (f function) applyTyped(k kernel.Typed, in [][]emit.Vec) (out []emit.Vec) {
 	size := sizeOf(k.Type)
-	switch {
-	case k.Op == expr.Cast:
+	switch k.Op {
+	case expr.Cast:
 		return f.castTyped(in[0], k.Type, k.To)
-	case k.Op == expr.Select:
+	case expr.Select:
 		for i := range in[0] {
 			in[0][i] = in[0][i].Do(emit.Neg8)
 		}

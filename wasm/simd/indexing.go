@@ -24,7 +24,7 @@ func (r *recorder) indexing(step *provider.Step) bool {
 	case ir.Scatter:
 		return t.Bits() >= 8 && (!op.Combines || t == tensor.Float32) && r.scatter(step, op)
 	case ir.Accumulate:
-		return op.Kind == ir.Sum && (t == tensor.Float32 || t == tensor.Int64) && r.runningSum(step, op)
+		return r.runningSum(step, op)
 	case ir.Top:
 		return t == tensor.Float32 && r.top(step, lastExtent(step), op.Least)
 	case ir.Reduce:
@@ -127,7 +127,10 @@ func (r *recorder) scatter(step *provider.Step, op ir.Scatter) bool {
 // runningSum adds whole rows where they are wide enough for vectors, and otherwise follows each series by itself.
 func (r *recorder) runningSum(step *provider.Step, op ir.Accumulate) bool {
 	series, add, size := kernel.RunningSum32, kernel.OperationID(expr.Add), 4
-	if step.In[0].Type == tensor.Int64 {
+	switch t := step.In[0].Type; {
+	case op.Kind != ir.Sum || t != tensor.Float32 && t != tensor.Int64:
+		return false
+	case t == tensor.Int64:
 		series, size = kernel.RunningSum64, 8
 		add, _ = kernel.Typed{Op: expr.Add, Type: tensor.Int64}.ID()
 	}
