@@ -49,11 +49,19 @@ func newBox(v []float32, centered bool) (b box) {
 	return b
 }
 
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
 // overlaps reports whether b's intersection over union with any of others passes the threshold.
 func (b box) overlaps(others []box, threshold float32) bool {
 	for i := range others {
 		o := &others[i]
-		if o.left >= b.right || o.right <= b.left || o.top >= b.bottom || o.bottom <= b.top {
+		// Most boxes lie apart, but on no side that a processor could predict, so the sides share one branch.
+		if bit(o.left >= b.right)|bit(o.right <= b.left)|bit(o.top >= b.bottom)|bit(o.bottom <= b.top) != 0 {
 			continue
 		}
 		_, top := ordered(b.top, o.top)
