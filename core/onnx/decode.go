@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"encoding/binary"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -149,7 +151,9 @@ var kindOfField = map[protowire.Number]AttributeKind{
 
 func (d *decoder) attribute(message field) *Attribute {
 	a := &Attribute{}
-	for f := range d.fields(message) {
+	message.expect(protowire.BytesType)
+	for rest := message.span; rest.size() > 0; d.shortEntries(a, &rest) {
+		f := d.consumeField(&rest)
 		switch f.number {
 		case 1:
 			a.Name = d.text(f)
@@ -178,6 +182,30 @@ func (d *decoder) attribute(message field) *Attribute {
 		a.Kind = TensorKind
 	}
 	return a
+}
+
+// shortEntries reads the floats, integers and short strings at the front of rest, as far as the window goes.
+// Each entry of an attribute's list is a field, and a forest has millions. What it leaves is read field by field.
+func (d *decoder) shortEntries(a *Attribute, rest *span) {
+	const floatTag, intTag, stringTag = 7<<3 | byte(protowire.Fixed32Type), 8<<3 | byte(protowire.VarintType), 9<<3 | byte(protowire.BytesType)
+	if a.Kind == 0 || rest.start < d.offset || rest.start >= d.offset+len(d.window) {
+		return
+	}
+	data := d.window[rest.start-d.offset : min(rest.end-d.offset, len(d.window))]
+	for size := 0; len(data) >= 5; data, rest.start = data[size:], rest.start+size {
+		switch tag, first := data[0], int(data[1]); {
+		case tag == floatTag:
+			a.Floats, size = append(a.Floats, math.Float32frombits(binary.LittleEndian.Uint32(data[1:]))), 5
+		case tag == intTag && first < 0x80:
+			a.Ints, size = append(a.Ints, first), 2
+		case tag == intTag && data[2] < 0x80:
+			a.Ints, size = append(a.Ints, first&0x7f|int(data[2])<<7), 3
+		case tag == stringTag && first < 0x80 && 2+first <= len(data):
+			a.Strings, size = append(a.Strings, string(data[2:2+first])), 2+first
+		default:
+			return
+		}
+	}
 }
 
 func (d *decoder) valueInfo(message field) ValueInfo {
