@@ -1,9 +1,9 @@
 // Runs the Go, Node and Chromium tests on what is in dist/.
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ensureChromium } from "./lib/browser.ts";
 import { locateCases } from "./lib/cases.ts";
-import { cache, dist, root, run, wasmTarget, writeModels } from "./lib/project.ts";
+import { cache, dist, root, run, tool, wasmTarget, writeModels } from "./lib/project.ts";
 import { fetchRealModels } from "./lib/real-models.ts";
 
 const cases = locateCases();
@@ -28,3 +28,8 @@ for (const variant of ["simd", "relaxed-simd"]) {
 const tests = join(root, "web", "test");
 const files = readdirSync(tests).filter((name) => name.endsWith(".test.js"));
 run("node", ["--import", "tsx", "--test", "--test-reporter=spec", ...files], { cwd: tests, env: cases });
+
+for (const folder of Object.values(cases)) {
+  console.log(`\nConformance on ${basename(folder)}:`);
+  tool("tsx", ["scripts/conformance/main.ts", "--dir", folder]);
+}

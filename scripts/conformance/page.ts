@@ -4,11 +4,28 @@ import { type Case, runCases } from "./run.ts";
 
 declare const ortolan: typeof Ortolan;
 
-async function read(url: string): Promise<Uint8Array> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} is missing`);
-  return new Uint8Array(await response.arrayBuffer());
+/** Files that are joined end to end, because a request for each would take longer than its case. */
+export interface Bundle {
+  url: string;
+  files: { path: string; size: number }[];
 }
 
-export const run = (cases: Case[], options: Ortolan.SessionOptions) =>
-  runCases({ library: ortolan, folder: "/cases", read }, cases, options);
+export async function run(cases: Case[], options: Ortolan.SessionOptions, bundle: Bundle) {
+  const bytes = new Uint8Array(await (await fetch(bundle.url)).arrayBuffer());
+  const files = new Map<string, Uint8Array>();
+  let offset = 0;
+  for (const { path, size } of bundle.files) {
+    files.set(path, bytes.subarray(offset, offset + size));
+    offset += size;
+  }
+  const host = {
+    library: ortolan,
+    model: (path: string) => files.get(path) ?? `/cases/${path}`,
+    read(path: string) {
+      const file = files.get(path);
+      if (!file) throw new Error(`${path} is missing`);
+      return file;
+    },
+  };
+  return runCases(host, cases, options);
+}

@@ -17,32 +17,27 @@ export interface Outcome {
   providers?: string[];
 }
 
+/** Paths start at the folder that holds the cases. */
 export interface Host {
   library: Pick<typeof Ortolan, "InferenceSession">;
-  /** The path or URL of the folder that holds the cases. */
-  folder: string;
-  read(location: string): Promise<Uint8Array>;
+  model(path: string): string | Uint8Array;
+  read(path: string): Uint8Array;
 }
 
 async function checkDataSet(session: Ortolan.InferenceSession, host: Host, folder: string): Promise<void> {
   const read = (kind: string, values: readonly Ortolan.ValueMetadata[]) =>
-    Promise.all(
-      values.map(
-        async (info, i) => [info.name, decodeValue(await host.read(`${folder}/${kind}_${i}.pb`), info)] as const,
-      ),
-    );
-  const expected = read("output", session.outputMetadata);
-  expected.catch(() => {}); // A case that must be refused has no outputs.
-  const results = await session.run<Ortolan.Value>(Object.fromEntries(await read("input", session.inputMetadata)));
-  for (const [name, want] of await expected) compare(`output "${name}"`, results[name] as Ortolan.Value, want);
+    values.map((info, i) => [info.name, decodeValue(host.read(`${folder}/${kind}_${i}.pb`), info)] as const);
+  const results = await session.run<Ortolan.Value>(Object.fromEntries(read("input", session.inputMetadata)));
+  for (const [name, want] of read("output", session.outputMetadata))
+    compare(`output "${name}"`, results[name] as Ortolan.Value, want);
 }
 
 async function runCase(host: Host, { name, dataSets }: Case, options: Ortolan.SessionOptions): Promise<Outcome> {
   let session: Ortolan.InferenceSession | undefined;
   try {
-    session = await host.library.InferenceSession.create(`${host.folder}/${name}/model.onnx`, options);
+    session = await host.library.InferenceSession.create(host.model(`${name}/model.onnx`), options);
     if (dataSets.length === 0) return { message: "the model loaded, and the case has no data set" };
-    for (const dataSet of dataSets) await checkDataSet(session, host, `${host.folder}/${name}/${dataSet}`);
+    for (const dataSet of dataSets) await checkDataSet(session, host, `${name}/${dataSet}`);
     return { providers: [...new Set(session.placement.steps.map((step) => step.provider))] };
   } catch (error) {
     const { code, message } = error as Ortolan.OrtolanError;

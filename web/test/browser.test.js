@@ -4,14 +4,11 @@ import { after, test } from "node:test";
 import { launch, openPage } from "../../scripts/lib/browser.ts";
 import { cache, dist } from "../../scripts/lib/project.ts";
 import { serve } from "../../scripts/lib/server.ts";
-import { folders, runCase, testCases } from "./cases.js";
 
-const mounts = Object.entries(folders).flatMap(([set, folder]) => (folder ? [[`/${set}/`, folder]] : []));
 const server = await serve({
   "/dist/": dist,
   "/demo/": join(dist, "demo"),
   "/fixtures/": join(cache, "fixtures"),
-  ...Object.fromEntries(mounts),
 });
 const browser = await launch();
 const page = await openPage(browser, server.origin, ["/dist/ortolan.min.js?v=1"]);
@@ -19,12 +16,6 @@ after(async () => {
   await browser.close();
   server.close();
 });
-
-testCases(
-  ["relaxed-simd", "simd", "portable"],
-  (request) => page.evaluate(runCase, request),
-  (set) => `/${set}`,
-);
 
 const failureOf = (model) =>
   page.evaluate((url) => ortolan.InferenceSession.create(url).catch((error) => error.message), model);

@@ -8,12 +8,8 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import * as ortolan from "ortolan";
 import { cache, root } from "../../scripts/lib/project.ts";
-import { folders, runCase, testCases } from "./cases.js";
 
-globalThis.ortolan = ortolan;
 const { InferenceSession, Tensor } = ortolan;
-
-testCases(["simd", "portable"], runCase, (set) => folders[set]);
 
 test("import and require give one Tensor class and one env", () => {
   const required = createRequire(import.meta.url)("ortolan");
