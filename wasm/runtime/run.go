@@ -5,6 +5,7 @@ package main
 import (
 	"ortolan/core"
 	"ortolan/core/tensor"
+	"ortolan/webgpu"
 )
 
 var (
@@ -14,7 +15,8 @@ var (
 	// extents is where the host writes the shape of the input that it stages.
 	extents [tensor.MaxRank]float64
 	// results describes the outputs as a list: a count, and then that many values. A tensor is its type, address, size
-	// in bytes, rank and extents. A container is its type and a list. A map with the keys of the last one lists only its values.
+	// in bytes, rank and extents. On the GPU, its address is the negated handle of its buffer.
+	// A container is its type and a list. A map with the keys of the last one lists only its values.
 	results []float64
 )
 
@@ -58,10 +60,17 @@ func AppendString(index int32) {
 	stages[index].Strings = append(stages[index].Strings, string(request))
 }
 
-// Run returns the address of results. It replies with the elements of each string tensor in it, in order.
+// Run returns the address of results, or paused. It replies with the elements of each string tensor in it, in order.
 //
 //go:wasmexport run
 func Run() uint32 {
+	if gpu != nil {
+		return Resume(false)
+	}
+	return runStaged()
+}
+
+func runStaged() uint32 {
 	clear(stages[len(inputs):])
 	stages = stages[:len(inputs)]
 	if attempt(func() error { return session.Borrow(inputs, describeResults) }) == 0 {
@@ -93,7 +102,11 @@ func (d *describer) list(values []core.Tensor) {
 			d.list(d.unsent(t))
 			continue
 		}
-		results = append(results, float64(t.Type), float64(address(t.Data)), float64(len(t.Data)), float64(len(t.Shape)))
+		place := float64(address(t.Data))
+		if buffer, kept := t.Remote.(*webgpu.Buffer); kept {
+			place = -float64(buffer.Handle)
+		}
+		results = append(results, float64(t.Type), place, float64(len(t.Data)), float64(len(t.Shape)))
 		for _, extent := range t.Shape {
 			results = append(results, float64(extent))
 		}
@@ -120,14 +133,18 @@ func (d *describer) unsent(container *core.Tensor) []core.Tensor {
 //go:wasmexport setTimed
 func SetTimed(timed int32) { session.SetTimed(timed != 0) }
 
-// Steps replies with the steps of the last run.
+// Steps replies with the steps of the last run, and with why it left the GPU, if it did.
 //
 //go:wasmexport steps
 func Steps() {
-	reply(list(session.Steps(), func(step core.Step) any {
+	failure := ""
+	if gpu != nil {
+		failure = gpu.Failure()
+	}
+	reply(object{"failure": failure, "steps": list(session.Steps(), func(step core.Step) any {
 		return object{
 			"node": step.Node, "operator": step.Operator, "primitive": step.Primitive, "provider": step.Provider,
-			"dims": list(step.Shape, same), "nanoseconds": int(step.Elapsed),
+			"reason": step.Reason, "dims": list(step.Shape, same), "nanoseconds": int(step.Elapsed),
 		}
-	}))
+	})})
 }

@@ -9,6 +9,18 @@ export interface WasmFlags {
   [flag: string]: unknown;
 }
 
+export interface WebGpuFlags {
+  /** These two are given to `requestAdapter`. The default preference is "high-performance". */
+  powerPreference?: GPUPowerPreference;
+  forceFallbackAdapter?: boolean;
+  /** The adapter to request a device of. Ortolan sets it once it has one. */
+  adapter?: GPUAdapter;
+  /** The device of all sessions that name none. Reading it requests one, if there is none yet. */
+  device?: GPUDevice | Promise<GPUDevice>;
+  /** onnxruntime-web's other flags are accepted and have no effect. */
+  [flag: string]: unknown;
+}
+
 export interface Env {
   logLevel?: "verbose" | "info" | "warning" | "error" | "fatal";
   debug?: boolean;
@@ -17,7 +29,7 @@ export interface Env {
   readonly versions: { readonly common: string; readonly ortolan: string };
   readonly wasm: WasmFlags;
   readonly webgl: Record<string, unknown>;
-  readonly webgpu: Record<string, unknown>;
+  readonly webgpu: WebGpuFlags;
 }
 
 export const env: Env = {

@@ -1,10 +1,26 @@
-import { env } from "./env.ts";
 import { failure } from "./error.ts";
-import { availableKernels, type Kernels } from "./modules.ts";
+import type { Kernels } from "./modules.ts";
 
 export type FileSource = string | URL | Blob | Uint8Array | ArrayBufferLike;
 
-export type ExecutionProvider = string | { readonly name: string; readonly kernels?: Kernels };
+export interface ProviderOptions {
+  readonly name: string;
+  /** For `wasm`: the CPU kernels, where the fastest are not wanted. */
+  readonly kernels?: Kernels;
+  /** For `webgpu`: the device to run on. */
+  readonly device?: GPUDevice;
+  /**
+   * For `webgpu`: runs each step on the CPU too, and fails at the first node whose results differ.
+   * A number is the share of the greatest result that is allowed. `true` stands for 0.001.
+   */
+  readonly verify?: boolean | number;
+  /** onnxruntime-web's other options are accepted and have no effect. */
+  readonly [option: string]: unknown;
+}
+
+export type ExecutionProvider = string | ProviderOptions;
+
+export type OutputLocation = "cpu" | "cpu-pinned" | "gpu-buffer";
 
 export interface SessionOptions {
   /** In order of preference. Unknown names are skipped, and the CPU is always the last resort. */
@@ -13,6 +29,8 @@ export interface SessionOptions {
   externalData?: readonly (string | { path: string; data: FileSource })[];
   /** Fixes symbolic dimensions of the inputs, by name. */
   freeDimensionOverrides?: Readonly<Record<string, number>>;
+  /** For all outputs, or by name. Without a GPU, and for empty tensors, it is the CPU all the same. */
+  preferredOutputLocation?: OutputLocation | Readonly<Record<string, OutputLocation>>;
   /** onnxruntime-web's other options are accepted and have no effect. */
   [option: string]: unknown;
 }
@@ -33,7 +51,14 @@ function checkList<Entry>(name: string, list: readonly Entry[] | undefined): rea
 /** Fills in what is absent or null. */
 export function checkOptions(options: unknown): Required<SessionOptions> {
   if (typeof options !== "object") throw failure("INVALID_INPUT", "options must be an object");
-  const { executionProviders, externalData, freeDimensionOverrides } = options as SessionOptions;
+  const { executionProviders, externalData, freeDimensionOverrides, preferredOutputLocation } =
+    options as SessionOptions;
+  const preferred = preferredOutputLocation ?? "cpu";
+  for (const location of typeof preferred === "object" ? Object.values(preferred) : [preferred]) {
+    if (!["cpu", "cpu-pinned", "gpu-buffer"].includes(location)) {
+      throw failure("INVALID_INPUT", `preferredOutputLocation has "${location}"; expected "cpu" or "gpu-buffer"`);
+    }
+  }
   for (const [name, size] of Object.entries(freeDimensionOverrides ?? {})) {
     if (!Number.isSafeInteger(size) || size < 0) {
       throw failure("INVALID_INPUT", `freeDimensionOverrides.${name} is ${size}; expected a whole number of 0 or more`);
@@ -43,28 +68,6 @@ export function checkOptions(options: unknown): Required<SessionOptions> {
     executionProviders: checkList("executionProviders", executionProviders),
     externalData: checkList("externalData", externalData),
     freeDimensionOverrides: freeDimensionOverrides ?? {},
+    preferredOutputLocation: preferred,
   };
-}
-
-export interface Choice {
-  kernels: Kernels;
-  reason: string;
-}
-
-export function chooseKernels(providers: readonly ExecutionProvider[]): Choice {
-  const named = providers.map((provider) => (typeof provider === "string" ? { name: provider } : provider));
-  const chosen = named.find(({ name }) => name === "wasm" || name === "cpu");
-  const skipped = named.slice(0, chosen ? named.indexOf(chosen) : undefined).map(({ name }) => name);
-  const note = skipped.length > 0 ? `no provider is named ${skipped.join(" or ")}; ` : "";
-  const available = availableKernels();
-  if (chosen?.kernels !== undefined) {
-    if (!available.includes(chosen.kernels)) {
-      throw failure("UNSUPPORTED", `kernels is "${chosen.kernels}"; this engine runs ${available.join(", ")}`);
-    }
-    return { kernels: chosen.kernels, reason: `${note}these kernels were requested` };
-  }
-  if (env.wasm.simd === "fixed" && available[0] === "relaxed-simd") {
-    return { kernels: "simd", reason: `${note}env.wasm.simd is "fixed"` };
-  }
-  return { kernels: available[0] as Kernels, reason: `${note}these are the fastest kernels that this engine runs` };
 }

@@ -3,12 +3,15 @@ import { failure } from "./error.ts";
 import { Tensor } from "./tensor.ts";
 import { containerTypes, type Scalar, type Value } from "./values.ts";
 
+type Resident = (handle: number, type: ElementType, dims: number[]) => Tensor;
+
 /** Copies a run's outputs from Go's memory. `results` in wasm/runtime documents the list that starts at `at`. */
 export class ResultReader {
   private textsRead = 0;
   private keys: ArrayLike<Scalar> = [];
   /** Whether the output in hand is copied, or only passed over. */
   private wanted = true;
+  private resident: Resident | undefined;
 
   constructor(
     private readonly heap: Uint8Array<ArrayBuffer>,
@@ -17,7 +20,9 @@ export class ResultReader {
     private readonly texts: string[][],
   ) {}
 
-  outputs(wanted: (index: number) => boolean): (Value | undefined)[] {
+  /** `resident` makes the tensors that stayed on the GPU. */
+  outputs(wanted: (index: number) => boolean, resident?: Resident): (Value | undefined)[] {
+    this.resident = resident;
     const outputs: (Value | undefined)[] = [];
     for (let index = 0, count = this.next(); index < count; index++) {
       this.wanted = wanted(index);
@@ -61,6 +66,7 @@ export class ResultReader {
     for (let rank = this.next(); rank > 0; rank--) dims.push(this.next());
     const strings = typeByNumber.get(number)?.name === "string" ? this.texts[this.textsRead++] : undefined;
     if (!this.wanted) return null;
+    if (address < 0 && this.resident) return this.resident(-address, elementType(number), dims);
     const { name, array } = elementType(number);
     const data = array ? new array(this.heap.slice(address, address + size).buffer) : strings;
     return new Tensor(name, data as NumericData, dims);

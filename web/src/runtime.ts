@@ -1,7 +1,9 @@
 import { type ErrorDetails, failure, OrtolanError } from "./error.ts";
+import { Bridge } from "./gpu/bridge.ts";
+import type { Connection, GpuRequest } from "./gpu/connect.ts";
 import { compileModule, type Kernels } from "./modules.ts";
 import { ResultReader } from "./results.ts";
-import type { Checked, Declaration, Value } from "./values.ts";
+import type { Checked, Declaration } from "./values.ts";
 import { systemCalls } from "./wasi.ts";
 
 /** The exports of wasm/runtime, which documents them. */
@@ -17,6 +19,11 @@ interface Exports {
   stageContainer(index: number, type: number, count: number): number;
   appendString(index: number): void;
   run(): number;
+  useGPU(binding: number, workgroups: number, selective: number, tolerance: number): void;
+  resume(failed: number): number;
+  attach(index: number, buffer: number, size: number, foreign: number): void;
+  direct(index: number, wanted: number, keep: number, into: number, size: number): void;
+  recycle(buffer: number, size: number): void;
   setTimed(timed: number): void;
   steps(): void;
 }
@@ -28,10 +35,23 @@ export interface RawStep {
   operator: string;
   primitive: string;
   provider: string;
+  /** Says why a step that the GPU was offered is on the CPU. It is empty otherwise. */
+  reason: string;
   dims: number[];
   nanoseconds: number;
 }
 
+/** The steps of the last run, and why it left the GPU, if it did. */
+export interface Report {
+  steps: RawStep[];
+  failure: string;
+}
+
+const GPU_IMPORTS = ["createBuffer", "createPipeline", "createGroup", "destroy", "write", "submit"] as const;
+/** What `run` returns while it waits for the GPU. */
+const PAUSED = 1;
+/** Sizes in shaders have 31 bits. */
+const MAX_BINDING = 2 ** 31;
 const MAX_RANK = 32;
 /** Go's first lines say why it stopped. The rest is a stack trace. */
 const MAX_PRINTED = 300;
@@ -43,13 +63,14 @@ export class Runtime {
   private reply: unknown;
   private printed = "";
   private crash: OrtolanError | undefined;
+  private bridge: Bridge | undefined;
   private extents = 0;
   private heap = new Uint8Array();
   private numbers = new Float64Array();
 
   private constructor(private readonly kernels: Kernels) {}
 
-  static async start(kernels: Kernels): Promise<Runtime> {
+  static async create(kernels: Kernels): Promise<Runtime> {
     const [goModule, kernelModule] = await Promise.all([
       compileModule("runtime"),
       kernels === "portable" ? undefined : compileModule(kernels),
@@ -72,6 +93,12 @@ export class Runtime {
       ),
       // The kernels import Go's memory, so they come second, and Go reaches them through this function.
       kernels: { run: ((code, end, frame) => runCommands(code, end, frame)) satisfies RunCommands },
+      gpu: Object.fromEntries(
+        GPU_IMPORTS.map((name) => [
+          name,
+          (...args: number[]) => Reflect.apply((this.bridge as Bridge).imports[name], undefined, args),
+        ]),
+      ),
       host: {
         read: (file: number, offset: number, address: number, size: number) =>
           this.memory().set((this.files[file] as Uint8Array).subarray(offset, offset + (size >>> 0)), address >>> 0),
@@ -135,6 +162,15 @@ export class Runtime {
     return this.reply as string[];
   }
 
+  /** Comes before `link`. */
+  useGpu(connection: Connection, { selective, tolerance }: GpuRequest): Bridge {
+    const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupsPerDimension } = connection.device.limits;
+    const binding = Math.min(maxBufferSize, maxStorageBufferBindingSize, MAX_BINDING);
+    this.bridge = new Bridge(connection, () => this.memory());
+    this.call(() => this.go.useGPU(binding, maxComputeWorkgroupsPerDimension, Number(selective), tolerance));
+    return this.bridge;
+  }
+
   link(
     externalData: ReadonlyMap<string, Uint8Array>,
     dimensions: Readonly<Record<string, number>>,
@@ -147,7 +183,11 @@ export class Runtime {
       this.request(name);
       this.call(() => this.go.fixDimension(size));
     }
-    this.attempt(() => this.go.link(Number(this.kernels !== "portable")));
+    try {
+      this.attempt(() => this.go.link(Number(this.kernels !== "portable")));
+    } finally {
+      this.bridge?.closeScopes();
+    }
     this.files = [];
     const signature = this.reply as { inputs: Declaration[]; outputs: Declaration[]; extents: number };
     this.extents = signature.extents / 8;
@@ -160,7 +200,8 @@ export class Runtime {
       for (const [i, item] of value.items.entries()) this.stage(first + i, name, item);
       return;
     }
-    const { elementType, data, dims } = value;
+    const { elementType, dims } = value;
+    const data = "data" in value ? value.data : [];
     if (dims.length > MAX_RANK) {
       throw failure("INVALID_INPUT", `input "${name}" has ${dims.length} dimensions, and the limit is ${MAX_RANK}`);
     }
@@ -178,18 +219,42 @@ export class Runtime {
     }
   }
 
-  /** Runs the staged inputs, and copies out each output that is wanted. */
-  run(wanted: (index: number) => boolean): (Value | undefined)[] {
-    const at = this.attempt(() => this.go.run()) / 8;
-    return new ResultReader(this.memory(), this.numbers, at, this.reply as string[][]).outputs(wanted);
+  /** Makes a staged tensor the contents of a GPU buffer. */
+  attach(index: number, buffer: number, size: number, foreign: boolean): void {
+    this.call(() => this.go.attach(index, buffer, Math.min(size, MAX_BINDING), Number(foreign)));
+  }
+
+  direct(index: number, wanted: boolean, keep: boolean, into: number, size: number): void {
+    this.call(() => this.go.direct(index, Number(wanted), Number(keep), into, Math.min(size, MAX_BINDING)));
+  }
+
+  recycle(buffer: number, size: number): void {
+    this.call(() => this.go.recycle(buffer, size));
+  }
+
+  /** Runs the staged inputs. It gives undefined where the run has to wait for the bridge's `flush`. */
+  start(): ResultReader | undefined {
+    return this.results(this.attempt(() => this.go.run()));
+  }
+
+  /** Goes on with a run that was waiting, and returns as `start` does. */
+  resume(problem: string | undefined): ResultReader | undefined {
+    if (problem) this.request(problem);
+    return this.results(this.attempt(() => this.go.resume(problem ? 1 : 0)));
+  }
+
+  private results(address: number): ResultReader | undefined {
+    return address === PAUSED
+      ? undefined
+      : new ResultReader(this.memory(), this.numbers, address / 8, this.reply as string[][]);
   }
 
   setTimed(timed: boolean): void {
     this.call(() => this.go.setTimed(Number(timed)));
   }
 
-  steps(): RawStep[] {
+  report(): Report {
     this.call(() => this.go.steps());
-    return this.reply as RawStep[];
+    return this.reply as Report;
   }
 }

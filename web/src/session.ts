@@ -1,31 +1,42 @@
 import type { NumericData } from "./element-types.ts";
 import { failure } from "./error.ts";
 import { bytesOf, isBuffer, locationOf, readExternalData } from "./files.ts";
-import type { Kernels } from "./modules.ts";
+import { connect } from "./gpu/connect.ts";
+import { countReader, type Destination, GpuRunner } from "./gpu/runner.ts";
 import * as options from "./options.ts";
-import { type RawStep, Runtime } from "./runtime.ts";
+import { type Choice, choose, type Placement, placementOf, type Step } from "./placement.ts";
+import type { ResultReader } from "./results.ts";
+import { type Report, Runtime } from "./runtime.ts";
 import { Tensor } from "./tensor.ts";
-import { type Checked, checkFeed, contentsOf, describe, type Feed, type Value, type ValueMetadata } from "./values.ts";
+import {
+  type Checked,
+  checkFeed,
+  contentsOf,
+  describe,
+  type Feed,
+  gpuContentsOf,
+  snapshot,
+  type Value,
+  type ValueMetadata,
+} from "./values.ts";
 
-/** One kernel of a run. Fused nodes are listed under one of them. */
-export type Step = Omit<RawStep, "nanoseconds">;
-
-export interface Placement extends options.Choice {
-  provider: "wasm";
-  kernels: Kernels;
-  /** What the last run did. Each step's provider is "simd" or "portable". */
-  steps: Step[];
-}
+type Targets = Map<string, Tensor | null> | undefined;
 
 const invalid = (problem: string) => failure("INVALID_INPUT", problem);
 
 /** Copies a result into the tensor that the caller supplied for it. */
 function fill(name: string, target: Tensor, result: Value): Tensor {
   if (!(result instanceof Tensor)) throw invalid(`output "${name}" is not a tensor, so its fetch must be null`);
-  const { elementType, data, dims } = contentsOf(`output "${name}"`, target);
-  if (elementType.name !== result.type || String(dims) !== String(result.dims)) {
-    throw invalid(`output "${name}" is ${result.type}[${result.dims}], and its tensor is ${elementType.name}[${dims}]`);
+  if (target.type !== result.type || String(target.dims) !== String(result.dims)) {
+    throw invalid(
+      `output "${name}" is ${result.type}[${result.dims}], and its tensor is ${target.type}[${target.dims}]`,
+    );
   }
+  if (target.location === "gpu-buffer") {
+    if (result.location === "gpu-buffer" || result.size === 0) return target;
+    throw failure("DEVICE_LOST", `output "${name}" cannot be written to its GPU buffer; session.placement says why`);
+  }
+  const { data } = contentsOf(`output "${name}"`, target);
   if (Array.isArray(data)) Object.assign(data, result.data);
   else data.set(result.data as NumericData & ArrayLike<never>);
   return target;
@@ -36,11 +47,19 @@ export class InferenceSession {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
   #runtime: Runtime | undefined;
-  readonly #choice: options.Choice;
+  #gpu: GpuRunner | undefined;
+  readonly #choice: Choice;
+  /** Says, for each output, whether it should stay on the GPU. */
+  #kept: boolean[] = [];
+  /** Settles when the last run that had to wait for anything is over. It is unset while there is none. */
+  #queue: Promise<void> | undefined;
+  #running = false;
+  #timed = false;
+  #report: Report = { steps: [], failure: "" };
 
   private constructor(
     runtime: Runtime,
-    choice: options.Choice,
+    choice: Choice,
     readonly inputMetadata: readonly ValueMetadata[],
     readonly outputMetadata: readonly ValueMetadata[],
   ) {
@@ -68,12 +87,26 @@ export class InferenceSession {
       }
       source = new Uint8Array(model, offset, length);
     }
-    const { executionProviders, externalData, freeDimensionOverrides } = options.checkOptions(rest[0] ?? {});
-    const choice = options.chooseKernels(executionProviders);
-    const [bytes, runtime] = await Promise.all([bytesOf(source, "the model"), Runtime.start(choice.kernels)]);
+    const { executionProviders, externalData, freeDimensionOverrides, preferredOutputLocation } = options.checkOptions(
+      rest[0] ?? {},
+    );
+    const choice = choose(executionProviders);
+    const connecting = choice.gpu && connect(choice.gpu);
+    const [bytes, runtime] = await Promise.all([bytesOf(source, "the model"), Runtime.create(choice.kernels)]);
     const files = await readExternalData(runtime.decode(bytes), externalData, locationOf(source));
+    const connection = await connecting;
+    let gpu: GpuRunner | undefined;
+    if (typeof connection === "string") choice.refusal = connection;
+    else if (connection && choice.gpu) gpu = new GpuRunner(runtime, runtime.useGpu(connection, choice.gpu));
     const { inputs, outputs } = runtime.link(files, freeDimensionOverrides);
-    return new InferenceSession(runtime, choice, inputs.map(describe), outputs.map(describe));
+    const session = new InferenceSession(runtime, choice, inputs.map(describe), outputs.map(describe));
+    session.#gpu = gpu;
+    session.#kept = session.outputNames.map(
+      (name) =>
+        (typeof preferredOutputLocation === "string" ? preferredOutputLocation : preferredOutputLocation[name]) ===
+        "gpu-buffer",
+    );
+    return session;
   }
 
   get #live(): Runtime {
@@ -106,10 +139,81 @@ export class InferenceSession {
       throw failure("TERMINATED", "the run was refused, because its terminate option is set");
     }
     const runtime = this.#live;
+    if (this.#gpu || this.#queue || inputs.some((input) => "buffer" in input)) {
+      return this.#enqueue(runtime, inputs, { ...feeds }, targets);
+    }
+    return this.#deliver(this.#runOnCpu(runtime, inputs, targets), targets);
+  }
+
+  #runOnCpu(runtime: Runtime, inputs: Checked[], targets: Targets): (Value | undefined)[] {
     inputs.forEach((contents, index) => {
       runtime.stage(index, this.inputNames[index] as string, contents);
     });
-    const results = runtime.run((index) => targets?.has(this.outputNames[index] as string) ?? true);
+    return (runtime.start() as ResultReader).outputs(
+      (index) => targets?.has(this.outputNames[index] as string) ?? true,
+    );
+  }
+
+  /** A run that cannot start at once copies its inputs, because the caller may fill the same arrays for the next. */
+  #enqueue(
+    runtime: Runtime,
+    checked: Checked[],
+    feeds: InferenceSession.FeedsType,
+    targets: Targets,
+  ): Promise<Record<string, Value>> {
+    const gpu = this.#gpu;
+    const downloads = checked.map((input, index) =>
+      "buffer" in input && !gpu?.reaches(input) ? this.#download(this.inputNames[index] as string, feeds) : undefined,
+    );
+    const waits = this.#queue || downloads.some(Boolean);
+    const work = async (inputs: Checked[]) => {
+      runtime.setTimed(this.#timed);
+      this.#running = true;
+      try {
+        const results = gpu
+          ? await gpu.run(this.inputNames, inputs, this.#destinations(targets))
+          : this.#runOnCpu(runtime, inputs, targets);
+        return this.#deliver(results, targets);
+      } finally {
+        this.#running = false;
+      }
+    };
+    countReader(checked, 1);
+    const earlier = this.#queue;
+    const result = waits
+      ? Promise.all(checked.map((input, index) => downloads[index] ?? snapshot(input))).then(async (inputs) => {
+          await earlier;
+          return work(inputs);
+        })
+      : work(checked);
+    const end = async () => {
+      countReader(checked, -1);
+      await earlier;
+      if (this.#queue === queue) this.#queue = undefined;
+    };
+    const queue: Promise<void> = result.then(end, end);
+    this.#queue = queue;
+    return result;
+  }
+
+  async #download(name: string, feeds: InferenceSession.FeedsType): Promise<Checked> {
+    const tensor = feeds[name] as Tensor;
+    const data = await tensor.getData().catch((cause: Error) => {
+      const problem = `input "${name}" is on a GPU that this session does not use, and cannot be read (${cause.message})`;
+      throw failure((cause as { code?: string }).code ?? "INVALID_INPUT", problem, cause);
+    });
+    return contentsOf(`input "${name}"`, { type: tensor.type, dims: tensor.dims, data });
+  }
+
+  #destinations(targets: Targets): Destination[] {
+    return this.outputNames.map((name, index) => {
+      const target = targets?.get(name);
+      if (target) return gpuContentsOf(`output "${name}"`, target) ?? "cpu";
+      return targets && !targets.has(name) ? "none" : this.#kept[index] ? "gpu-buffer" : "cpu";
+    });
+  }
+
+  #deliver(results: (Value | undefined)[], targets: Targets): Record<string, Value> {
     const entries: [string, Value][] = [];
     this.outputNames.forEach((name, index) => {
       const result = results[index];
@@ -128,11 +232,14 @@ export class InferenceSession {
         throw invalid(`the model has no input "${name}"; its inputs are ${JSON.stringify(this.inputNames)}`);
       }
     }
-    return this.inputMetadata.map((input) => checkFeed(`input "${input.name}"`, input, feeds[input.name]));
+    return this.inputMetadata.map((input) => {
+      const subject = `input "${input.name}"`;
+      return gpuContentsOf(subject, feeds[input.name]) ?? checkFeed(subject, input, feeds[input.name]);
+    });
   }
 
   /** Returns undefined for all outputs. As in onnxruntime-web, an object that names no output is the run options. */
-  #checkFetches(fetches: unknown): Map<string, Tensor | null> | undefined {
+  #checkFetches(fetches: unknown): Targets {
     if (fetches === undefined) return undefined;
     if (typeof fetches !== "object" || fetches === null) throw invalid("fetches must be an array or an object");
     if (!Array.isArray(fetches)) {
@@ -147,26 +254,40 @@ export class InferenceSession {
     return new Map(fetches.map((name) => [name, null]));
   }
 
-  /** Says what ran where, and why. */
-  get placement(): Placement {
-    const steps = this.#runtime?.steps().map(({ nanoseconds: _, ...step }) => step) ?? [];
-    return { provider: "wasm", ...this.#choice, steps };
+  /** The runtime cannot be asked in the middle of a run, so the answer is then the last that it gave. */
+  #lastReport(): Report {
+    if (this.#runtime && !this.#running) this.#report = this.#runtime.report();
+    return this.#report;
   }
 
-  /** Times the steps of the runs that follow. */
+  /** Says what ran where, and why. */
+  get placement(): Placement {
+    return placementOf(this.#choice, this.#lastReport());
+  }
+
+  #setTimed(timed: boolean): void {
+    const runtime = this.#live;
+    this.#timed = timed;
+    if (!this.#running) runtime.setTimed(timed);
+  }
+
+  /** Times the steps of the runs that follow. On a GPU, each step then waits for the one before. */
   startProfiling(): void {
-    this.#live.setTimed(true);
+    this.#setTimed(true);
   }
 
   /** Stops timing, and returns the steps of the last run. */
   endProfiling(): (Step & { milliseconds: number })[] {
-    this.#live.setTimed(false);
-    return this.#live.steps().map(({ nanoseconds, ...step }) => ({ ...step, milliseconds: nanoseconds / 1e6 }));
+    this.#setTimed(false);
+    return this.#lastReport().steps.map(({ nanoseconds, ...step }) => ({ ...step, milliseconds: nanoseconds / 1e6 }));
   }
 
-  /** Lets go of the session's memory. Outputs stay valid. A second call does nothing. */
+  /** Lets go of the session's memory, once the runs that have been asked for are over. Outputs stay valid. A second call does nothing. */
   async release(): Promise<void> {
-    this.#runtime = undefined;
+    const gpu = this.#gpu;
+    this.#runtime = this.#gpu = undefined;
+    if (this.#queue) await this.#queue;
+    gpu?.release();
   }
 }
 

@@ -43,28 +43,73 @@ function checkData(subject: string, { name, array, encoded }: ElementType, data:
   throw invalid(subject, `has type ${name}, so its data must be a ${array.name}`);
 }
 
-/** A tensor's fields, once they are known to agree. */
-export interface Contents {
+interface Extents {
   elementType: ElementType;
-  data: TensorData;
   dims: readonly number[];
   size: number;
 }
 
-/** Checks the fields of our own and of foreign tensors. `subject` starts each error message. */
-export function checkContents(subject: string, type: unknown, given: unknown, shape: unknown): Contents {
+/** A tensor's fields, once they are known to agree. */
+export type Contents = Extents & { data: TensorData };
+export type GpuContents = Extents & { buffer: GPUBuffer };
+
+export const byteSize = ({ array, packing }: ElementType, size: number): number =>
+  Math.ceil(size / packing) * (array?.BYTES_PER_ELEMENT ?? 0);
+
+function checkType(subject: string, type: unknown): ElementType {
   const elementType = typeByName.get(type);
   if (!elementType) throw invalid(subject, `has the unsupported type ${String(type)}`);
-  const data = checkData(subject, elementType, given);
-  const dims: unknown = shape ?? [data.length * elementType.packing];
+  return elementType;
+}
+
+/** Returns the number of elements. */
+function checkDims(subject: string, dims: unknown): number {
   if (!Array.isArray(dims) || !dims.every((extent) => Number.isSafeInteger(extent) && extent >= 0)) {
     throw invalid(subject, `has the dims ${String(dims)}; expected an array of whole numbers of 0 or more`);
   }
-  const size = dims.reduce((count: number, extent: number) => extent && count * extent, 1);
+  return dims.reduce((count: number, extent: number) => extent && count * extent, 1);
+}
+
+/** Checks the fields of our own and of foreign tensors. `subject` starts each error message. */
+export function checkContents(subject: string, type: unknown, given: unknown, shape: unknown): Contents {
+  const elementType = checkType(subject, type);
+  const data = checkData(subject, elementType, given);
+  const dims = (shape ?? [data.length * elementType.packing]) as number[];
+  const size = checkDims(subject, dims);
   if (Math.ceil(size / elementType.packing) !== data.length) {
     throw invalid(subject, `has the dims [${dims}] (size ${size}), which do not match its data length, ${data.length}`);
   }
   return { elementType, data, dims, size };
+}
+
+/** GPUBufferUsage.STORAGE */
+const STORAGE = 128;
+
+export function checkGpuContents(
+  subject: string,
+  type: unknown,
+  buffer: GPUBuffer,
+  dims: readonly number[],
+): GpuContents {
+  const elementType = checkType(subject, type);
+  const size = checkDims(subject, dims);
+  const bytes = 4 * Math.ceil(byteSize(elementType, size) / 4);
+  if (!elementType.array) throw invalid(subject, "has type string, which cannot be on a GPU");
+  if (!(buffer?.size >= bytes && buffer.usage & STORAGE)) {
+    const found = `${buffer?.size} bytes and the usage ${buffer?.usage}`;
+    throw invalid(subject, `needs a GPUBuffer of ${bytes} bytes with the STORAGE usage, and its buffer has ${found}`);
+  }
+  return { elementType, buffer, dims, size };
+}
+
+export interface GpuBufferOptions<Type extends TensorType> {
+  /** The default is float32. */
+  dataType?: Type;
+  dims: readonly number[];
+  /** Serves `getData`. */
+  download?(): Promise<DataTypeMap[Type]>;
+  /** Is called once, when the tensor lets go of the buffer. */
+  dispose?(): void;
 }
 
 function inferType(data: unknown): TensorType {
@@ -82,6 +127,7 @@ export class Tensor<Type extends TensorType = TensorType> {
   dims: readonly number[];
   readonly size: number;
   private cpuData: DataTypeMap[Type] | undefined;
+  declare private gpu?: GpuBufferOptions<Type> & { buffer: GPUBuffer; downloading?: Promise<DataTypeMap[Type]> };
 
   constructor(type: Type, data: DataTypeMap[Type] | Uint8ClampedArray | PlainData, dims?: readonly number[]);
   constructor(data: DataTypeMap[Type] | Uint8ClampedArray | readonly boolean[], dims?: readonly number[]);
@@ -96,26 +142,74 @@ export class Tensor<Type extends TensorType = TensorType> {
     this.cpuData = contents.data as DataTypeMap[Type];
   }
 
+  /** Makes a tensor of the first bytes of a buffer, which must belong to the session's device. */
+  static fromGpuBuffer<Type extends TensorType = "float32">(
+    buffer: GPUBuffer,
+    options: GpuBufferOptions<Type>,
+  ): Tensor<Type> {
+    const { elementType, dims, size } = checkGpuContents(
+      "a tensor",
+      options?.dataType ?? "float32",
+      buffer,
+      options?.dims,
+    );
+    return Object.assign(Object.create(Tensor.prototype), {
+      type: elementType.name,
+      dims,
+      size,
+      gpu: { ...options, buffer },
+    });
+  }
+
   get data(): DataTypeMap[Type] {
-    if (!this.cpuData) throw invalid("the tensor", "is disposed");
+    if (!this.cpuData)
+      throw invalid("the tensor", this.gpu ? "is on the GPU; await getData() to read it" : "is disposed");
     return this.cpuData;
   }
 
-  get location(): "cpu" | "none" {
-    return this.cpuData ? "cpu" : "none";
+  get gpuBuffer(): GPUBuffer {
+    if (!this.gpu) throw invalid("the tensor", this.cpuData ? "is not on the GPU" : "is disposed");
+    return this.gpu.buffer;
   }
 
-  async getData(_releaseData?: boolean): Promise<DataTypeMap[Type]> {
-    return this.data;
+  get location(): "cpu" | "gpu-buffer" | "none" {
+    return this.cpuData ? "cpu" : this.gpu ? "gpu-buffer" : "none";
   }
 
-  /** Returns a tensor that shares this one's data. */
+  /** Brings a GPU tensor to the CPU. It keeps its buffer until `dispose`, unless `releaseData` is set. */
+  async getData(releaseData?: boolean): Promise<DataTypeMap[Type]> {
+    const { gpu } = this;
+    if (!gpu) return this.data;
+    if (!gpu.download) throw invalid("the tensor", "is on the GPU, and was made without a download function");
+    gpu.downloading ??= gpu.download();
+    const data = await gpu.downloading.catch((error) => {
+      gpu.downloading = undefined;
+      throw error;
+    });
+    if (this.gpu) this.cpuData = data;
+    if (releaseData) this.releaseBuffer();
+    return data;
+  }
+
+  /** Returns a tensor that shares this one's data. A GPU buffer stays this one's to dispose of. */
   reshape(dims: readonly number[]): Tensor<Type> {
-    return new Tensor(this.type, this.data, dims);
+    if (this.cpuData || !this.gpu) return new Tensor(this.type, this.data, dims);
+    const reshaped = Tensor.fromGpuBuffer(this.gpu.buffer, { dataType: this.type, dims, download: this.gpu.download });
+    if (reshaped.size !== this.size)
+      throw invalid("the tensor", `has size ${this.size}, which does not match the dims [${dims}]`);
+    return reshaped;
+  }
+
+  private releaseBuffer(): void {
+    const { gpu } = this;
+    if (!gpu) return;
+    this.gpu = undefined;
+    gpu.dispose?.();
   }
 
   dispose(): void {
     this.cpuData = undefined;
+    this.releaseBuffer();
   }
 }
 

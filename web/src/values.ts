@@ -1,7 +1,7 @@
 // What a model takes and gives: tensors, and sequences, maps and optionals of them.
 import { type TensorType, typeByNumber } from "./element-types.ts";
 import { failure } from "./error.ts";
-import { type Contents, checkContents, type Tensor } from "./tensor.ts";
+import { type Contents, checkContents, checkGpuContents, type GpuContents, type Tensor } from "./tensor.ts";
 
 /** Any object with these fields is accepted as a tensor. */
 export type TensorLike = Pick<Tensor, "type" | "data" | "dims">;
@@ -56,7 +56,7 @@ export function describe(declared: Declaration): ValueMetadata {
 }
 
 /** An input in the form that is staged. A map's items are its keys and its values. */
-export type Checked = Contents | { container: number; items: Checked[] };
+export type Checked = Contents | GpuContents | { container: number; items: Checked[] };
 
 const invalid = (subject: string, problem: string) => failure("INVALID_INPUT", `${subject} ${problem}`);
 
@@ -67,6 +67,20 @@ export function contentsOf(subject: string, value: unknown): Contents {
   if ((value as Tensor).location === "none") throw invalid(subject, "is disposed");
   const { type, data, dims } = value as TensorLike;
   return checkContents(subject, type, data, dims ?? "undefined");
+}
+
+/** Gives undefined for anything but a tensor that is only on the GPU. */
+export function gpuContentsOf(subject: string, value: unknown): GpuContents | undefined {
+  const tensor = value as Tensor | undefined;
+  return tensor?.location === "gpu-buffer"
+    ? checkGpuContents(subject, tensor.type, tensor.gpuBuffer, tensor.dims)
+    : undefined;
+}
+
+/** Gives an input that shares no array with the caller. */
+export function snapshot(input: Checked): Checked {
+  if ("items" in input) return { ...input, items: input.items.map(snapshot) };
+  return { ...input, dims: [...input.dims], ...("data" in input && { data: input.data.slice() }) };
 }
 
 /** Checks the form of an input. The runtime checks its types and shapes. */
