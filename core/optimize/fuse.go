@@ -9,8 +9,12 @@ import (
 	"ortolan/core/tensor"
 )
 
-// maxFused bounds the operations of one Map, and so the registers and bindings that it needs.
-const maxFused = 32
+const (
+	// maxFused bounds the operations of one Map, and so the registers that it needs.
+	maxFused = 32
+	// maxInputs bounds the tensors that it reads. A shader can bind eight, with the result and the status word.
+	maxInputs = 6
+)
 
 // fuse merges elementwise nodes into one Map, and views of views into one View, where nothing else reads what lies between.
 func fuse(b *ir.Builder, g *ir.Graph) *ir.Graph {
@@ -63,23 +67,36 @@ func mainstream(node *ir.Node) bool {
 // groupMaps gives, for each Map, the one whose program will compute it.
 func groupMaps(g *ir.Graph, users map[*ir.Value][]*ir.Node) map[*ir.Node]*ir.Node {
 	roots, sizes := map[*ir.Node]*ir.Node{}, map[*ir.Node]int{}
+	inputs := map[*ir.Node][]*ir.Value{}
 	for _, node := range slices.Backward(g.Nodes) {
 		if _, ok := node.Operation(); !ok {
 			continue
 		}
 		out := node.Out[0]
 		root := roots[users[out][0]]
-		joins := root != nil && sizes[root] < maxFused &&
+		reads := inputsWith(inputs[root], node)
+		joins := root != nil && sizes[root] < maxFused && len(reads) <= maxInputs &&
 			!slices.ContainsFunc(users[out], func(user *ir.Node) bool { return roots[user] != root }) &&
 			mainstream(node) == mainstream(root) && (!mainstream(node) || vectorSized(node)) &&
 			out.Shape.Equal(root.Out[0].Shape)
 		if !joins {
-			root = node
+			root, reads = node, inputsWith(nil, node)
 		}
-		roots[node] = root
+		roots[node], inputs[root] = root, reads
 		sizes[root]++
 	}
 	return roots
+}
+
+// inputsWith gives what a group reads once node has joined it. A number becomes part of the program.
+func inputsWith(inputs []*ir.Value, node *ir.Node) []*ir.Value {
+	inputs = slices.DeleteFunc(slices.Clone(inputs), func(value *ir.Value) bool { return value == node.Out[0] })
+	for _, value := range node.In {
+		if _, number := value.Number(); !number && !slices.Contains(inputs, value) {
+			inputs = append(inputs, value)
+		}
+	}
+	return inputs
 }
 
 // vectorSized reports whether a node's result can stay in a register of 32-bit lanes, and its operands can be loaded into one.

@@ -36,8 +36,10 @@ func fixtures() map[string]*graph {
 		g := &graph{Initializers: []modelfile.Message{modelfile.External(modelfile.Header("w", tensor.Float32, 2), "location", location)}}
 		return g.Finish("y", g.Op("Add", nil, g.Input("x", tensor.Float32, 2), "w"))
 	}
-	return map[string]*graph{
+	all := map[string]*graph{
 		"arithmetic": arithmetic, "echo": echo, "pick": pick, "zeros": zeros, "containers": containers,
 		"external": external("./weights.bin"), "external-encoded": external("%2e%2e/weights.bin"),
 	}
+	addGPUFixtures(all)
+	return all
 }

@@ -5,6 +5,7 @@ import { connect } from "./gpu/connect.ts";
 import { countReader, type Destination, GpuRunner } from "./gpu/runner.ts";
 import * as options from "./options.ts";
 import { type Choice, choose, type Placement, placementOf, type Step } from "./placement.ts";
+import { Queue } from "./queue.ts";
 import type { ResultReader } from "./results.ts";
 import { type Report, Runtime } from "./runtime.ts";
 import { Tensor } from "./tensor.ts";
@@ -51,8 +52,7 @@ export class InferenceSession {
   readonly #choice: Choice;
   /** Says, for each output, whether it should stay on the GPU. */
   #kept: boolean[] = [];
-  /** Settles when the last run that had to wait for anything is over. It is unset while there is none. */
-  #queue: Promise<void> | undefined;
+  readonly #queue = new Queue();
   #running = false;
   #timed = false;
   #report: Report = { steps: [], failure: "" };
@@ -139,7 +139,7 @@ export class InferenceSession {
       throw failure("TERMINATED", "the run was refused, because its terminate option is set");
     }
     const runtime = this.#live;
-    if (this.#gpu || this.#queue || inputs.some((input) => "buffer" in input)) {
+    if (this.#gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
       return this.#enqueue(runtime, inputs, { ...feeds }, targets);
     }
     return this.#deliver(this.#runOnCpu(runtime, inputs, targets), targets);
@@ -162,38 +162,25 @@ export class InferenceSession {
     targets: Targets,
   ): Promise<Record<string, Value>> {
     const gpu = this.#gpu;
-    const downloads = checked.map((input, index) =>
-      "buffer" in input && !gpu?.reaches(input) ? this.#download(this.inputNames[index] as string, feeds) : undefined,
-    );
-    const waits = this.#queue || downloads.some(Boolean);
-    const work = async (inputs: Checked[]) => {
-      runtime.setTimed(this.#timed);
-      this.#running = true;
+    const unreachable = (input: Checked) => "buffer" in input && !gpu?.reaches(input);
+    const held = this.#queue.busy || checked.some(unreachable) ? checked.map(snapshot) : checked;
+    countReader(checked, 1);
+    return this.#queue.add(async () => {
       try {
+        for (const [index, input] of held.entries()) {
+          if (unreachable(input)) held[index] = await this.#download(this.inputNames[index] as string, feeds);
+        }
+        runtime.setTimed(this.#timed);
+        this.#running = true;
         const results = gpu
-          ? await gpu.run(this.inputNames, inputs, this.#destinations(targets))
-          : this.#runOnCpu(runtime, inputs, targets);
+          ? await gpu.run(this.inputNames, held, this.#destinations(targets))
+          : this.#runOnCpu(runtime, held, targets);
         return this.#deliver(results, targets);
       } finally {
         this.#running = false;
+        countReader(checked, -1);
       }
-    };
-    countReader(checked, 1);
-    const earlier = this.#queue;
-    const result = waits
-      ? Promise.all(checked.map((input, index) => downloads[index] ?? snapshot(input))).then(async (inputs) => {
-          await earlier;
-          return work(inputs);
-        })
-      : work(checked);
-    const end = async () => {
-      countReader(checked, -1);
-      await earlier;
-      if (this.#queue === queue) this.#queue = undefined;
-    };
-    const queue: Promise<void> = result.then(end, end);
-    this.#queue = queue;
-    return result;
+    });
   }
 
   async #download(name: string, feeds: InferenceSession.FeedsType): Promise<Checked> {
@@ -286,8 +273,7 @@ export class InferenceSession {
   async release(): Promise<void> {
     const gpu = this.#gpu;
     this.#runtime = this.#gpu = undefined;
-    if (this.#queue) await this.#queue;
-    gpu?.release();
+    await this.#queue.add(async () => gpu?.release());
   }
 }
 

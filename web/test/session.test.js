@@ -153,6 +153,13 @@ test("unknown providers are skipped, and the placement says so", async () => {
   const { provider, reason, steps } = session.placement;
   assert.equal(provider, "wasm");
   assert.match(reason, /webnn/);
-  assert.deepEqual(steps[0], { node: "v0", operator: "Add", primitive: "Map", provider: "simd", dims: [1, 2] });
+  assert.deepEqual(steps[0], {
+    node: "v0",
+    operator: "Add",
+    primitive: "Map",
+    provider: "simd",
+    reason: "",
+    dims: [1, 2],
+  });
   assert.ok(session.endProfiling().every((step) => step.milliseconds > 0));
 });

@@ -1,4 +1,5 @@
 import { env } from "../env.ts";
+import { Queue } from "../queue.ts";
 
 export interface GpuRequest {
   /** Set where the caller named no provider. It rules out software adapters, and work that is too small to pay. */
@@ -87,7 +88,7 @@ const SOFTWARE = "the only GPU adapter is a software one, which is slower than t
 /** The device of all sessions that name none: the caller's `env.webgpu.device`, or else one that Ortolan has requested. */
 let shared: { device: GPUDevice; requested: boolean } | undefined;
 /** Requests take turns, so that sessions that start together get one device. */
-let turn: Promise<unknown> = Promise.resolve();
+const requests = new Queue();
 
 async function sharedDevice(selective: boolean): Promise<GPUDevice> {
   if (shared && !(shared.requested && Connection.to(shared.device).lost)) return shared.device;
@@ -110,11 +111,7 @@ async function sharedDevice(selective: boolean): Promise<GPUDevice> {
   return device;
 }
 
-function awaitDevice(selective: boolean): Promise<GPUDevice> {
-  const device = turn.then(() => sharedDevice(selective));
-  turn = device.catch(() => {});
-  return device;
-}
+const awaitDevice = (selective: boolean): Promise<GPUDevice> => requests.add(() => sharedDevice(selective));
 
 // Programs for onnxruntime-web await this before their first session, and read it directly after that.
 Object.defineProperty(env.webgpu, "device", {

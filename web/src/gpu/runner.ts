@@ -24,7 +24,7 @@ export function countReader(inputs: readonly Checked[], change: 1 | -1): void {
 /** Runs a session that has a GPU. Its calls must not overlap. */
 export class GpuRunner {
   /** The buffers of disposed outputs, which the next run may use again. Undefined after release. */
-  #disposed: GPUBuffer[] | undefined = [];
+  private disposed: GPUBuffer[] | undefined = [];
 
   constructor(
     private readonly runtime: Runtime,
@@ -79,14 +79,14 @@ export class GpuRunner {
 
   static #disposer(owner: WeakRef<GpuRunner>, buffer: GPUBuffer): () => void {
     return () => {
-      const runner = owner.deref();
-      if (runner && runner.#disposed) runner.#disposed.push(buffer);
+      const disposed = owner.deref()?.disposed;
+      if (disposed) disposed.push(buffer);
       else discard(buffer);
     };
   }
 
   #recycle(): void {
-    this.#disposed = this.#disposed?.filter((buffer) => {
+    this.disposed = this.disposed?.filter((buffer) => {
       if (readers.get(buffer)) return true;
       this.runtime.recycle(this.bridge.admit(buffer, true), buffer.size);
       return false;
@@ -94,8 +94,8 @@ export class GpuRunner {
   }
 
   release(): void {
-    this.#disposed?.forEach(discard);
-    this.#disposed = undefined;
+    this.disposed?.forEach(discard);
+    this.disposed = undefined;
     this.bridge.destroy();
   }
 }

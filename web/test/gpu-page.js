@@ -1,0 +1,83 @@
+// Is evaluated in a page, before ortolan.min.js. It counts WebGPU's calls, and gives tests what they share.
+globalThis.calls = {};
+globalThis.liveBuffers = new Set();
+
+for (const [owner, names] of [
+  [globalThis.GPUDevice, ["createBuffer", "createBindGroup", "createComputePipeline", "createComputePipelineAsync"]],
+  [globalThis.GPUQueue, ["submit", "writeBuffer"]],
+  [globalThis.GPUBuffer, ["mapAsync", "destroy"]],
+  [globalThis.GPUComputePassEncoder, ["dispatchWorkgroups"]],
+]) {
+  for (const name of owner ? names : []) {
+    const original = owner.prototype[name];
+    owner.prototype[name] = function (...args) {
+      calls[name] = (calls[name] ?? 0) + 1;
+      if (name === "dispatchWorkgroups") calls.rows = Math.max(calls.rows ?? 0, args[1]);
+      const result = original.apply(this, args);
+      if (name === "createBuffer") liveBuffers.add(result);
+      if (name === "destroy") liveBuffers.delete(this);
+      return result;
+    };
+  }
+}
+
+Object.assign(globalThis, {
+  load: (name, provider = "webgpu", options = {}) =>
+    ortolan.InferenceSession.create(`/fixtures/${name}.onnx`, { executionProviders: [provider], ...options }),
+
+  wave: (...dims) =>
+    new ortolan.Tensor(
+      Float32Array.from({ length: dims.reduce((a, b) => a * b) }, (_, i) => Math.sin(i + dims.length)),
+      dims,
+    ),
+
+  /** The greatest difference between the outputs and those of the CPU. */
+  async error(name, feeds, outputs) {
+    const session = await load(name, "wasm");
+    const expected = await session.run(feeds);
+    await session.release();
+    let worst = 0;
+    for (const [output, { data, dims }] of Object.entries(expected)) {
+      if (String(outputs[output].dims) !== String(dims)) return Number.POSITIVE_INFINITY;
+      const found = await outputs[output].getData();
+      for (let i = 0; i < data.length; i++) worst = Math.max(worst, Math.abs(Number(data[i] - found[i])));
+    }
+    return worst;
+  },
+
+  async during(work) {
+    globalThis.calls = {};
+    await work();
+    return { ...calls };
+  },
+
+  /** Runs a session, and says where it ran and whether it was right. */
+  async outcome(name, session, feeds) {
+    const right = (await error(name, feeds, await session.run(feeds))) < 1e-4;
+    const { provider, reason } = session.placement;
+    return { right, provider, reason };
+  },
+
+  newDevice: async () => (await navigator.gpu.requestAdapter()).requestDevice(),
+
+  upload(device, { data, dims, type }, usage = GPUBufferUsage.STORAGE) {
+    const buffer = device.createBuffer({ size: data.byteLength, usage: usage | GPUBufferUsage.COPY_DST });
+    device.queue.writeBuffer(buffer, 0, data);
+    return ortolan.Tensor.fromGpuBuffer(buffer, { dataType: type, dims });
+  },
+
+  /** Calls `interfere` just before the device's next submit. */
+  beforeSubmit(device, interfere) {
+    device.queue.submit = (commands) => {
+      delete device.queue.submit;
+      interfere();
+      device.queue.submit(commands);
+    };
+  },
+
+  refusal: (promise) =>
+    promise.then(
+      () => "no error",
+      ({ message }) => message,
+    ),
+});
