@@ -53,6 +53,8 @@ func TestPayloadCoversShape(t *testing.T) {
 		"uint4":           {raw(tensor.Uint4, 1023, 511), raw(tensor.Uint4, 1023, 512), fault.Payload},
 		"int2":            {raw(tensor.Int2, 5, 1), raw(tensor.Int2, 5, 2), fault.Payload},
 		"float4":          {raw(tensor.Float4E2M1, 3, 1), raw(tensor.Float4E2M1, 3, 2), fault.Payload},
+		"float6":          {raw(tensor.Float6E3M2, 5, 3), raw(tensor.Float6E3M2, 5, 4), fault.Payload},
+		"float6 by value": {header(tensor.Float6E2M3, 4).Int(5, 1, 2, 3), header(tensor.Float6E2M3, 4).Int(5, 1, 2, 3, 4), fault.Payload},
 		"no payload":      {header(tensor.Float32), header(tensor.Float32, 0), fault.Payload},
 		"float_data":      {header(tensor.Float32, 2).Float(4, 1), header(tensor.Float32, 2).Float(4, 1, 2), fault.Payload},
 		"complex":         {header(tensor.Complex64, 1).Float(4, 1), header(tensor.Complex64, 1).Float(4, 1, 2), fault.Payload},

@@ -119,7 +119,7 @@ func typedField(t tensor.Type) (number protowire.Number, name string, unit tenso
 	case tensor.Uint32, tensor.Uint64:
 		return uint64Data, "uint64_data", t
 	}
-	if t.Bits() < 8 {
+	if t.Bits() <= 4 {
 		return int32Data, "int32_data", tensor.Uint8
 	}
 	return int32Data, "int32_data", t
@@ -129,7 +129,10 @@ func (d *decoder) typedData(t *Tensor, message field, size int) {
 	number, name, unit := typedField(t.Type)
 	unitSize := unit.Bits() / 8
 	fixed := number == floatData || number == doubleData
-	need := size / unitSize
+	need := size
+	if unit != tensor.Uint8 {
+		need = t.Count() * (t.Type.Bits() / unit.Bits())
+	}
 	// scan counts the stored values, and once t has its storage, fills it.
 	scan := func() (count int) {
 		for f := range d.fields(message) {
@@ -142,7 +145,7 @@ func (d *decoder) typedData(t *Tensor, message field, size int) {
 				count += f.size() / unitSize
 			default:
 				for value := range d.varints(f) {
-					if count*unitSize < len(t.Data) {
+					if count < need && t.Data != nil {
 						unit.SetCode(t.Data, count, uint64(value))
 					}
 					count++

@@ -52,6 +52,21 @@ func TestCastToExponents(t *testing.T) {
 	})
 }
 
+func TestFloat6(t *testing.T) {
+	x := floats(0.19, 1.0625, -7.4, 30, -infinity)
+	packed := func(t tensor.Type, bytes ...byte) tensor.Tensor {
+		return tensor.Tensor{Type: t, Shape: x.Shape, Data: bytes}
+	}
+	// The codes are 2, 8, 63, 31 and 63.
+	e2m3 := packed(tensor.Float6E2M3, 0x02, 0xf2, 0x7f, 0x3f)
+	checkAll(t, []example{
+		{"to", "Cast", 28, attributes{"to": int(tensor.Float6E2M3)}, tensors{x}, tensors{e2m3}, ""},
+		{"from", "DequantizeLinear", 28, nil, tensors{e2m3, floats(2)}, tensors{floats(0.5, 2, -15, 15, -15)}, ""},
+		{"to", "QuantizeLinear", 28, attributes{"output_dtype": int(tensor.Float6E3M2)}, tensors{x, floats(1)}, tensors{as(tensor.Float6E3M2, floats(0.1875, 1, -7, 28, -28))}, ""},
+		{"moved", "Concat", 28, attributes{"axis": 0}, tensors{e2m3, e2m3}, tensors{as(tensor.Float6E2M3, floats(0.25, 1, -7.5, 7.5, -7.5, 0.25, 1, -7.5, 7.5, -7.5))}, ""},
+	})
+}
+
 func TestIntegerProducts(t *testing.T) {
 	a, b := shaped(u8(1, 2, 3, 4), 2, 2), shaped(i8(1, 0, -1, 2), 2, 2)
 	square := func(t tensor.Tensor) tensors { return tensors{shaped(t, 2, 2)} }

@@ -36,7 +36,7 @@ type codes struct {
 func (c codes) rewriteNode(node *ir.Node) *ir.Value {
 	expand := func(q ir.Quantized) *ir.Value {
 		c.quantized[node.Out[0]] = q
-		return q.Expand()
+		return q.Expand().Cast(node.Out[0].Type)
 	}
 	switch op := node.Op.(type) {
 	case ir.Dequantize:
@@ -68,7 +68,7 @@ func (c codes) rewriteNode(node *ir.Node) *ir.Value {
 // maxMoves bounds how many reshapes and views find looks through.
 const maxMoves = 8
 
-// find gives the quantised form of an old float32 value, if it has one.
+// find gives the quantised form of an old value, if it has one.
 func (c codes) find(old *ir.Value, moves int) (q ir.Quantized, ok bool) {
 	if q, ok = c.quantized[old]; ok || old.Node == nil || moves == 0 {
 		return q, ok
@@ -76,7 +76,7 @@ func (c codes) find(old *ir.Value, moves int) (q ir.Quantized, ok bool) {
 	switch op := old.Node.Op.(type) {
 	case ir.Map:
 		// A product reads the values of a float16 model before they were rounded to that type.
-		if operation, _ := old.Node.Operation(); operation == expr.Cast && old.Type.Is(tensor.Floats) && old.Type.Bits() >= 16 && old.Type != tensor.Float64 {
+		if operands(old, expr.Cast) != nil && slices.Contains([]tensor.Type{tensor.Float32, tensor.Float16, tensor.BFloat16}, old.Type) {
 			return c.find(old.Node.In[0], moves-1)
 		}
 	case ir.View:
@@ -198,13 +198,10 @@ func (c codes) matMul(node *ir.Node, op ir.MatMul) *ir.Value {
 // transposedMatrix gives the matrix that v is the transpose of, apart from leading axes of extent 1.
 func transposedMatrix(v *ir.Value) (*ir.Value, bool) {
 	shape := v.Shape[v.Rank()-2:]
-	if v.Node != nil && v.Node.Op == ir.Op(ir.Reshape{}) {
+	if _, reshaped := primitive[ir.Reshape](v); reshaped {
 		v = v.Node.In[0]
 	}
-	if v.Node == nil || !slices.Equal(v.Shape, shape) {
-		return nil, false
-	}
-	if view, ok := v.Node.Op.(ir.View); ok && view.Axes[0].From == 1 && transposes(v.Node) {
+	if view, ok := primitive[ir.View](v); ok && slices.Equal(v.Shape, shape) && view.Axes[0].From == 1 && transposes(v.Node) {
 		return v.Node.In[0], true
 	}
 	return nil, false

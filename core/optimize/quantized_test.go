@@ -77,6 +77,14 @@ func TestQuantizedWeightsKeepTheirValues(t *testing.T) {
 		side, codes := m.Between(2, 40), random.Pick(m, tensor.Int8, tensor.Uint8, tensor.Int4, tensor.Uint2, tensor.Int16)
 		w := dequantized(m, codes, m.IntN(2), random.Pick(m, 0, 0, 1, 3, 16), side, side)
 		a := random.Pick(m, m.Feed(m.Floats(2, 3, side)), activations(m, 3, side))
+		if m.OneIn(4) && codes.Bits() < 16 {
+			w = m.Op("Cast", modelfile.Attributes{"to": int(tensor.Float16)}, w)
+			indices := m.Feed(modelfile.Ints(1, -1))
+			got, _ := run(t, m, m.Op("Gather", nil, w, indices))
+			want, _ := run(t, m, m.Op("Gather", nil, hidden(m, w), indices))
+			requireNear(t, got, want)
+			return
+		}
 		use, axis, indices := m.IntN(7), m.IntN(2), m.Feed(modelfile.Ints(m.List(4, -side, side-1)...))
 		read := func(w string) string {
 			switch use {

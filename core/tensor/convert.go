@@ -14,7 +14,9 @@ func (t Type) Code(data []byte, index int) uint64 {
 	case 8:
 		return uint64(data[index])
 	default:
-		return uint64(data[index*width/8]>>(index*width%8)) & (1<<width - 1)
+		// A code of 6 bits may end in the byte after the one that it starts in.
+		first, last := index*width/8, (index*width+width-1)/8
+		return (uint64(data[first]) | uint64(data[last])<<8) >> (index * width % 8) & (1<<width - 1)
 	}
 }
 
@@ -31,7 +33,11 @@ func (t Type) SetCode(data []byte, index int, code uint64) {
 		data[index] = byte(code)
 	default:
 		shift, mask := index*width%8, byte(1<<width-1)
-		data[index*width/8] = data[index*width/8]&^(mask<<shift) | (byte(code)&mask)<<shift
+		at, bits := index*width/8, byte(code)&mask
+		data[at] = data[at]&^(mask<<shift) | bits<<shift
+		if shift+width > 8 {
+			data[at+1] = data[at+1]&^(mask>>(8-shift)) | bits>>(8-shift)
+		}
 	}
 }
 

@@ -4,8 +4,9 @@ package tensor
 func (t Type) Copy(dst []byte, to, toStep int, src []byte, from, fromStep, count int) {
 	switch size := t.Bits() / 8; {
 	case size == 0:
-		if perByte := 8 / t.Bits(); toStep == 1 && fromStep == 1 && to%perByte == 0 && from%perByte == 0 {
-			whole := perByte * copy(dst[to/perByte:][:count/perByte], src[from/perByte:])
+		// Four elements of any packed type fill whole bytes.
+		if width, whole := t.Bits(), count&^3; toStep == 1 && fromStep == 1 && to*width%8 == 0 && from*width%8 == 0 {
+			copy(dst[to*width/8:][:whole*width/8], src[from*width/8:])
 			to, from, count = to+whole, from+whole, count-whole
 		}
 		for i := range count {

@@ -19,6 +19,8 @@ var minifloats = [len(types)]*minifloat{
 	Float8E5M2:     {8, 2, 15, 0x7b, 0x7c, 0x7e},
 	Float8E5M2FNUZ: {8, 2, 16, 0x7f, 0x80, 0x80},
 	Float4E2M1:     {4, 1, 1, 0x7, 0x7, 0x8},
+	Float6E2M3:     {6, 3, 1, 0x1f, 0x1f, 0x20},
+	Float6E3M2:     {6, 2, 3, 0x1f, 0x1f, 0x20},
 }
 
 // Largest is the largest finite value of a floating-point type.
@@ -35,7 +37,7 @@ func (t Type) Largest() float64 {
 
 func (f *minifloat) sign() uint64 { return 1 << (f.bits - 1) }
 
-// nanIsNegativeZero holds for the FNUZ formats. Float4 has no NaN, and encodes one as -0.
+// nanIsNegativeZero holds for the FNUZ formats. Float4 and float6 have no NaN, and encode one as -0.
 func (f *minifloat) nanIsNegativeZero() bool { return f.overflow == f.sign() }
 
 func powerOfTwo(exponent int) float64 { return math.Float64frombits(uint64(exponent+1023) << 52) }

@@ -43,8 +43,7 @@ func Count(shape []int) int {
 func Bytes(t Type, shape []int) int {
 	count := Count(shape)
 	if t.Bits() < 8 {
-		perByte := 8 / t.Bits()
-		return count/perByte + min(count%perByte, 1)
+		return count/8*t.Bits() + (count%8*t.Bits()+7)/8
 	}
 	if count > math.MaxInt64/(t.Bits()/8) {
 		fault.Raise(fault.Overflow, "the byte size of %v%v overflows int64", t, slices.Clone(shape))

@@ -14,7 +14,7 @@ func TestBytes(t *testing.T) {
 		want  int
 	}{
 		{Uint4, []int{1023}, 512}, {Uint4, []int{1024}, 512}, {Uint8, []int{1023}, 1023}, {Int2, []int{3, 3}, 3},
-		{Float4E2M1, nil, 1}, {Complex128, []int{2}, 32}, {Float64, []int{1 << 62, 1 << 62, 0}, 0}, {Int4, []int{math.MaxInt64}, 1 << 62},
+		{Float4E2M1, nil, 1}, {Float6E2M3, []int{9}, 7}, {Complex128, []int{2}, 32}, {Float64, []int{1 << 62, 1 << 62, 0}, 0}, {Int4, []int{math.MaxInt64}, 1 << 62},
 	} {
 		if got := Bytes(test.typ, test.shape); got != test.want {
 			t.Errorf("%v%v has %d bytes, want %d", test.typ, test.shape, got, test.want)
@@ -41,7 +41,7 @@ func TestMinifloatsRoundToNearestEven(t *testing.T) {
 			}
 		}
 	}
-	for typ, want := range map[Type]float64{Float16: 65504, Float8E4M3FN: 448, Float8E4M3FNUZ: 240, Float8E5M2: 57344, Float4E2M1: 6} {
+	for typ, want := range map[Type]float64{Float16: 65504, Float8E4M3FN: 448, Float8E4M3FNUZ: 240, Float8E5M2: 57344, Float4E2M1: 6, Float6E2M3: 7.5, Float6E3M2: 28} {
 		if got := typ.Largest(); got != want {
 			t.Errorf("the largest %v is %v, want %v", typ, got, want)
 		}

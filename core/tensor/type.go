@@ -37,6 +37,8 @@ const (
 	Float8E8M0
 	Uint2
 	Int2
+	Float6E2M3
+	Float6E3M2
 )
 
 // Class is a set of families of element types.
@@ -88,6 +90,8 @@ var types = [...]struct {
 	Float8E8M0:     {"float8e8m0", 8, Opaque},
 	Uint2:          {"uint2", 2, Unsigned},
 	Int2:           {"int2", 2, Signed},
+	Float6E2M3:     {"float6e2m3", 6, Floats},
+	Float6E3M2:     {"float6e3m2", 6, Floats},
 }
 
 // TypeOf returns the type with the given ONNX number, or Undefined.

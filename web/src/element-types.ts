@@ -25,6 +25,8 @@ export interface DataTypeMap {
   float8e8m0: Uint8Array;
   uint2: Uint8Array;
   int2: Int8Array;
+  float6e2m3: Uint8Array;
+  float6e3m2: Uint8Array;
 }
 
 export type TensorType = keyof DataTypeMap;
@@ -76,6 +78,8 @@ const table: [TensorType, number, unknown, number?][] = [
   ["float8e8m0", 24, Uint8Array],
   ["uint2", 25, Uint8Array, 4],
   ["int2", 26, Int8Array, 4],
+  ["float6e2m3", 27, Uint8Array, 4 / 3],
+  ["float6e3m2", 28, Uint8Array, 4 / 3],
 ];
 
 export const elementTypes: readonly ElementType[] = table.map(([name, number, array, packing = 1]) => ({

@@ -63,6 +63,9 @@ func For(step *provider.Step) *Plan {
 		if operand.Type == tensor.String {
 			return &Plan{Declined: "it works on strings"}
 		}
+		if operand.Type.Bits() == 6 {
+			return &Plan{Declined: "its elements straddle words"}
+		}
 		if _, joins := step.Op.(ir.Concat); operand.Count() == 0 && !joins {
 			return &Plan{Declined: "an operand is empty"}
 		}
