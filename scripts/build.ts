@@ -2,15 +2,13 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { dist, root, run, tool, wasmTarget, writeModels } from "./lib/project.ts";
+import { buildGoWasm } from "./lib/go-wasm.ts";
+import { dist, root, run, tool, writeModels } from "./lib/project.ts";
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 
-const runtime = join(dist, "ortolan-runtime.wasm");
-run("go", ["build", "-buildmode=c-shared", "-trimpath", "-ldflags=-s -w", "-o", runtime, "./wasm/runtime"], {
-  env: { ...wasmTarget, GOWASM: "satconv,signext" },
-});
+buildGoWasm("./wasm/runtime", join(dist, "ortolan-runtime.wasm"));
 run("go", ["run", "./wasm/generate", dist]);
 
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
