@@ -5,6 +5,8 @@ import { noise, picture, speech } from "./inputs.ts";
 import type { Greedy, Workload } from "./workloads.ts";
 
 export type Library = typeof Ortolan;
+/** The peer has only one set of CPU kernels. */
+export type Provider = Ortolan.Kernels | "webgpu";
 export type Tensors = Record<string, Ortolan.Tensor>;
 
 /** One runtime's session of a model. A frame is one run of a series: a piece of sound, or a token. */
@@ -24,9 +26,10 @@ export class Contender {
     this.startTime = createTime;
   }
 
-  static async load(library: Library, model: Uint8Array, kernels?: Ortolan.Kernels): Promise<Contender> {
+  static async load(library: Library, model: Uint8Array, provider: Provider): Promise<Contender> {
     const start = performance.now();
-    const session = await library.InferenceSession.create(model, { executionProviders: [{ name: "wasm", kernels }] });
+    const executionProviders = [provider === "webgpu" ? provider : { name: "wasm", kernels: provider }];
+    const session = await library.InferenceSession.create(model, { executionProviders });
     return new Contender(library, session, performance.now() - start);
   }
 

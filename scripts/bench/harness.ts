@@ -17,12 +17,17 @@ export const toleranceOf = (workload: Workload) => workload.tolerance ?? 1e-3;
 export const urlOf = ({ model, exported }: Workload) =>
   exported ? `/exports/${model}/model.onnx` : `/models/${model}.onnx`;
 
-/** Opens a Chromium page with both runtimes, and returns the functions of page.ts. */
-export async function openHarness(): Promise<{ page: Harness; version: string; close(): Promise<void> }> {
+/** Opens a Chromium page with both runtimes, and returns the functions of page.ts. Flags give it WebGPU. */
+export async function openHarness(
+  gpuFlags?: string[],
+): Promise<{ page: Harness; version: string; close(): Promise<void> }> {
   const peer = join(root, "node_modules", "onnxruntime-web", "dist");
   const server = await serve({ "/dist/": dist, "/peer/": peer, "/models/": modelFolder, "/exports/": exportFolder });
-  const browser = await launch();
-  const tab = await openPage(browser, server.origin, ["/dist/ortolan.min.js", "/peer/ort.wasm.min.js"]);
+  const browser = await launch(gpuFlags);
+  const tab = await openPage(browser, server.origin, [
+    "/dist/ortolan.min.js",
+    `/peer/ort.${gpuFlags ? "webgpu" : "wasm"}.min.js`,
+  ]);
   const entryPoints = [join(root, "scripts", "bench", "page.ts")];
   const { outputFiles } = await build({ entryPoints, bundle: true, write: false, globalName: "bench" });
   await tab.addScriptTag({ content: outputFiles[0]?.text ?? "" });

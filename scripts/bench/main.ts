@@ -5,9 +5,11 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import type { Kernels } from "../../web/src/index.ts";
+import { HARDWARE_GPU, SOFTWARE_GPU } from "../lib/gpu.ts";
 import { dist, root, writeModels } from "../lib/project.ts";
 import { fetchRealModels, modelFolder } from "../lib/real-models.ts";
 import { absent, exported } from "./exports.ts";
+import { gpuCells, gpuColumns } from "./gpu.ts";
 import { openHarness, toleranceOf, urlOf } from "./harness.ts";
 import { languageModels, operators, others, realModels, type Workload } from "./workloads.ts";
 
@@ -17,6 +19,8 @@ const { values: options } = parseArgs({
   options: {
     only: { type: "string", default: "" },
     kernels: { type: "string", default: "relaxed-simd" },
+    webgpu: { type: "boolean", default: false },
+    software: { type: "boolean", default: false },
     rounds: { type: "string", default: "11" },
     check: { type: "boolean", default: false },
     profile: { type: "boolean", default: false },
@@ -25,7 +29,9 @@ const { values: options } = parseArgs({
 
 await fetchRealModels();
 writeModels("operators", modelFolder);
-const { page, version, close } = await openHarness();
+const { page, version, close } = await openHarness(
+  options.webgpu ? (options.software ? SOFTWARE_GPU : HARDWARE_GPU) : undefined,
+);
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const figure = (value: number) => String(Number(value.toPrecision(3)));
 
@@ -33,7 +39,7 @@ const selected = ({ name }: { name: string }) => new RegExp(options.only, "i").t
 
 /** Loads a model on both sides, and returns by what share of their range the outputs differ. */
 async function check(workload: Workload): Promise<number> {
-  await page.load(urlOf(workload), options.kernels as Kernels);
+  await page.load(urlOf(workload), options.webgpu ? "webgpu" : (options.kernels as Kernels));
   const error = Math.max(...(await page.compare(workload)).map((agreement) => agreement.error));
   if (!(error <= toleranceOf(workload)))
     throw new Error(`${workload.name}: the outputs differ by ${error} of their range`);
@@ -52,6 +58,7 @@ async function measure(workload: Workload): Promise<number> {
     `${(peer / ours).toFixed(2)}×`,
     error.toExponential(0),
     `${figure(start.ours)} / ${figure(start.peer)}`,
+    ...(options.webgpu ? await gpuCells(page, workload) : []),
   );
   if (options.profile) {
     for (const step of await page.profile(workload, Math.ceil(500 / ours))) {
@@ -71,11 +78,12 @@ async function table(title: string, workloads: Workload[]): Promise<void> {
   }
   if (chosen.length === 0) return;
   console.log();
-  row(title, "Ortolan, ms", "onnxruntime-web, ms", "Speed", "Difference", "create() and first run, ms");
-  row("---", "--:", "--:", "--:", "--:", "--:");
+  const more = options.webgpu ? gpuColumns : [];
+  row(title, "Ortolan, ms", "onnxruntime-web, ms", "Speed", "Difference", "create() and first run, ms", ...more);
+  row("---", "--:", "--:", "--:", "--:", "--:", ...more.map(() => "--:"));
   let product = 1;
   for (const workload of chosen) product *= await measure(workload);
-  row("Geometric mean", "", "", `${(product ** (1 / chosen.length)).toFixed(2)}×`, "", "");
+  row("Geometric mean", "", "", `${(product ** (1 / chosen.length)).toFixed(2)}×`, "", "", ...more.map(() => ""));
 }
 
 function gzipped(folder: string, ...names: string[]): string {
@@ -83,8 +91,15 @@ function gzipped(folder: string, ...names: string[]): string {
   return `${(sizes.reduce((a, b) => a + b) / 1e6).toFixed(2)} MB`;
 }
 
+async function describeProvider(): Promise<string> {
+  if (!options.webgpu) return `one thread, ${options.kernels} kernels`;
+  const adapter = await page.adapter();
+  if (!adapter) throw new Error("Chromium has no GPU adapter; --software gives it a software one");
+  return `WebGPU on ${adapter.name}${adapter.software ? ", a SOFTWARE adapter: its times say nothing of hardware" : ""}`;
+}
+
 try {
-  console.log(`Chromium ${version}, ${cpus()[0]?.model}, one thread, ${options.kernels} kernels`);
+  console.log(`Chromium ${version}, ${cpus()[0]?.model}, ${await describeProvider()}`);
   await table("Model", realModels);
   await table("Text and speech model", languageModels);
   await table("Exported model", exported);

@@ -1,6 +1,7 @@
 // Runs in a page that has loaded both runtimes by script tag. The benchmark and the tests of real models drive it.
 import type * as Ortolan from "../../web/src/index.ts";
-import { Contender, type Library } from "./contender.ts";
+import { Contender, type Library, type Provider } from "./contender.ts";
+import { type Calls, during } from "./gpu-calls.ts";
 import type { Workload } from "./workloads.ts";
 
 declare const ortolan: Library;
@@ -26,13 +27,13 @@ function nextToken({ data, dims }: Ortolan.Tensor<"float32">): number {
 }
 
 export const harness = {
-  async load(url: string, kernels?: Ortolan.Kernels): Promise<void> {
+  async load(url: string, provider: Provider, peerProvider = provider): Promise<void> {
     await Promise.all([ours?.session.release(), peer?.session.release()]);
     ort.env.wasm.numThreads = 1;
     ort.env.logLevel = "error";
     const model = new Uint8Array(await (await fetch(url)).arrayBuffer());
-    ours = await Contender.load(ortolan, model, kernels);
-    peer = await Contender.load(ort, model);
+    ours = await Contender.load(ortolan, model, provider);
+    peer = await Contender.load(ort, model, peerProvider);
   },
 
   /** Runs a stateful model for 100 frames, a decoder for each token, and any other once. It throws unless a decoder picks the recorded tokens. */
@@ -89,6 +90,21 @@ export const harness = {
       for (const [i, step] of ours.session.endProfiling().entries()) totals[i] = (totals[i] ?? 0) + step.milliseconds;
     }
     return ours.session.placement.steps.map((step, i) => ({ ...step, milliseconds: (totals[i] ?? 0) / runs }));
+  },
+
+  /** What each side asks of WebGPU in a run that follows an equal one. For a decoder, that is the run for its third token. */
+  async calls(workload: Workload): Promise<{ ours: Calls; peer: Calls }> {
+    const frame = workload.greedy ? 2 : 0;
+    const count = async (side: Contender) => {
+      for (let earlier = 0; earlier < Math.max(frame, 1); earlier++) await side.step(workload, earlier);
+      return during(() => side.step(workload, frame));
+    };
+    return { ours: await count(ours), peer: await count(peer) };
+  },
+
+  adapter: async () => {
+    const info = (await navigator.gpu?.requestAdapter())?.info;
+    return info && { name: `${info.vendor} ${info.architecture}`, software: info.isFallbackAdapter };
   },
 
   /** The milliseconds that create() and the first run took on each side. */

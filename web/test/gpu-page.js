@@ -1,25 +1,5 @@
-// Is evaluated in a page, before ortolan.min.js. It counts WebGPU's calls, and gives tests what they share.
-globalThis.calls = {};
-globalThis.liveBuffers = new Set();
-
-for (const [owner, names] of [
-  [globalThis.GPUDevice, ["createBuffer", "createBindGroup", "createComputePipeline", "createComputePipelineAsync"]],
-  [globalThis.GPUQueue, ["submit", "writeBuffer"]],
-  [globalThis.GPUBuffer, ["mapAsync", "destroy"]],
-  [globalThis.GPUComputePassEncoder, ["dispatchWorkgroups"]],
-]) {
-  for (const name of owner ? names : []) {
-    const original = owner.prototype[name];
-    owner.prototype[name] = function (...args) {
-      calls[name] = (calls[name] ?? 0) + 1;
-      if (name === "dispatchWorkgroups") calls.rows = Math.max(calls.rows ?? 0, args[1]);
-      const result = original.apply(this, args);
-      if (name === "createBuffer") liveBuffers.add(result);
-      if (name === "destroy") liveBuffers.delete(this);
-      return result;
-    };
-  }
-}
+// Runs in a page, and gives the scenarios of gpu.test.js what they share.
+import { during, liveBuffers } from "../../scripts/bench/gpu-calls.ts";
 
 Object.assign(globalThis, {
   load: (name, provider = "webgpu", options = {}) =>
@@ -45,11 +25,8 @@ Object.assign(globalThis, {
     return worst;
   },
 
-  async during(work) {
-    globalThis.calls = {};
-    await work();
-    return { ...calls };
-  },
+  during,
+  liveBuffers,
 
   /** Runs a session, and says where it ran and whether it was right. */
   async outcome(name, session, feeds) {

@@ -2,12 +2,15 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { build } from "esbuild";
 import { launch } from "../../scripts/lib/browser.ts";
 import { SOFTWARE_GPU } from "../../scripts/lib/gpu.ts";
 import { cache, dist, root } from "../../scripts/lib/project.ts";
 import { serve } from "../../scripts/lib/server.ts";
 
 const server = await serve({ "/dist/": dist, "/fixtures/": join(cache, "fixtures") });
+const [shared] = (await build({ entryPoints: [join(root, "web", "test", "gpu-page.js")], bundle: true, write: false }))
+  .outputFiles;
 const browser = await launch(SOFTWARE_GPU);
 after(async () => {
   await browser.close();
@@ -20,7 +23,7 @@ async function inPage(scenario, argument) {
   const uncaught = [];
   page.on("pageerror", (error) => uncaught.push(error.message));
   await page.goto(server.origin);
-  await page.addScriptTag({ path: join(root, "web", "test", "gpu-page.js") });
+  await page.addScriptTag({ content: shared.text });
   await page.addScriptTag({ url: "/dist/ortolan.min.js" });
   const result = await page.evaluate(scenario, argument);
   await page.close();
@@ -47,7 +50,7 @@ test("a repeated run creates nothing and submits once, and a new size compiles n
   });
   assertOutcome(first, "webgpu", /requested/);
   // The input is written twice, and the parameters once, without those that packed the weights.
-  assert.deepEqual(repeated, { writeBuffer: 3, dispatchWorkgroups: 8, rows: 1, submit: 2, mapAsync: 2 });
+  assert.deepEqual(repeated, { writeBuffer: 3, dispatchWorkgroups: 8, submit: 2, mapAsync: 2 });
   assert.equal(resized.createComputePipelineAsync ?? resized.createComputePipeline, undefined);
   assert.equal(leaked, 0);
 });
@@ -189,7 +192,13 @@ test("an index out of range gives the CPU's error, and the next run is on the GP
 test("more than 65,535 workgroups are spread over two dimensions", async () => {
   const { result, rows } = await inPage(async () => {
     const x = new ortolan.Tensor(new Int32Array(65_536 * 256).map((_, i) => i));
-    return { result: await outcome("border", await load("border"), { x }), rows: calls.rows };
+    const { dispatchWorkgroups } = GPUComputePassEncoder.prototype;
+    let rows;
+    GPUComputePassEncoder.prototype.dispatchWorkgroups = function (...counts) {
+      rows = counts[1];
+      dispatchWorkgroups.apply(this, counts);
+    };
+    return { result: await outcome("border", await load("border"), { x }), rows };
   });
   assertOutcome(result, "webgpu", /requested/);
   assert.equal(rows, 2);
@@ -265,7 +274,7 @@ test("outputs stay on the GPU, feed later runs, are reused once disposed, and ou
     return { counts, before, data, product: [...product.data], leaked: liveBuffers.size };
   });
   assert.deepEqual(result, {
-    counts: { writeBuffer: 6, dispatchWorkgroups: 12, rows: 1, submit: 6 },
+    counts: { writeBuffer: 6, dispatchWorkgroups: 12, submit: 6 },
     before: ["gpu-buffer", "cpu", "INVALID_INPUT: the tensor is on the GPU; await getData() to read it"],
     data: [10, 100, 15, 105],
     product: [10, 1000, 15, 1050],
