@@ -167,8 +167,8 @@ func (v *Value) Recur(states, shared []*Value, step func(in []*Value) []*Value) 
 	outer, inner := []*Value{v}, []*Value{b.Input(v.Type, v.Shape[1:], nil)}
 	arguments := slices.Clone(inner)
 	for i, value := range slices.Concat(states, shared) {
-		// A constant is passed as it is, so that it is packed once.
-		if value.Constant == nil || i < len(states) {
+		// A weight is passed as it is, so that it is packed once.
+		if !value.isWeight() || i < len(states) {
 			outer, inner = append(outer, value), append(inner, b.Input(value.Type, value.Shape, nil))
 			value = inner[len(inner)-1]
 		}

@@ -42,6 +42,20 @@ func (q Quantized) Value() *Value {
 	return q.Codes.builder.emit(q.Dequantize, tensor.Float32, q.Codes.Shape, q.Codes, q.Scale, q.Zero)
 }
 
+// isWeight reports whether v is a constant, or dequantised constants that have at most been rearranged.
+func (v *Value) isWeight() bool {
+	for ; v.Node != nil; v = v.Node.In[0] {
+		switch v.Node.Op.(type) {
+		case View, Reshape:
+		case Dequantize:
+			return !slices.ContainsFunc(v.Node.In, func(in *Value) bool { return in.Constant == nil })
+		default:
+			return false
+		}
+	}
+	return v.Constant != nil
+}
+
 // Expand is Value in terms of elementwise arithmetic. Large constant codes are expanded in each run, and not by folding.
 func (q Quantized) Expand() *Value {
 	if c := q.Codes.Constant; c != nil && len(c.Shape) > 1 && tensor.Count(c.Shape) > foldAllowance/4 {

@@ -84,11 +84,15 @@ func (a *attention) takeMasks(c *Call, padding, bias *ir.Value) {
 
 // projectedAttention includes the product that gives the queries, keys and values.
 func projectedAttention(c *Call) []*ir.Value {
-	c.refuseFlag("do_rotary")
-	requireRank("the input", c.In[0], 3)
 	requireRank("the weights", c.In[1], 2)
-	heads, total := c.requiredPositive("num_heads"), c.In[1].Shape[1]
-	all := c.In[0].MatMul(c.In[1], false)
+	requireRank("the input", c.In[0], 3)
+	return attendToProjection(c, c.In[0].MatMul(c.In[1], false))
+}
+
+// attendToProjection reads the inputs of Attention from the bias on.
+func attendToProjection(c *Call, all *ir.Value) []*ir.Value {
+	c.refuseFlag("do_rotary")
+	heads, total := c.requiredPositive("num_heads"), all.Shape[2]
 	if bias := c.optional(2); bias != nil {
 		all = all.Add(requireShape("the bias", bias, total))
 	}

@@ -12,7 +12,7 @@ func init() {
 	unary := func(name, attributes string, opset func(*Call) int) {
 		s := spec{domain: microsoft, inputs: 2, optional: 3, attributes: attributes, types: tensor.Integers}
 		define("QLinear"+name, s, inLayout(func(c *Call) *ir.Value {
-			return c.quantizeResult(c.asFloat(name, opset(c), c.dequantized(0)), 3)
+			return c.quantizeResult(c.asFloat(name, opset(c), c.dequantized(0))[0], 3)
 		}))
 	}
 	// Opset 13 is the last in which a reduction's axes are an attribute.
@@ -26,7 +26,7 @@ func init() {
 
 	for _, name := range []string{"Add", "Mul"} {
 		define("QLinear"+name, spec{domain: microsoft, inputs: 2, optional: 6, types: tensor.Integers}, func(c *Call) *ir.Value {
-			return c.quantizeResult(c.asFloat(name, 13, c.dequantized(0), c.dequantized(3)), 6)
+			return c.quantizeResult(c.asFloat(name, 13, c.dequantized(0), c.dequantized(3))[0], 6)
 		})
 	}
 	define("QLinearWhere", spec{domain: microsoft, inputs: 9, types: tensor.Bools}, func(c *Call) *ir.Value {
@@ -37,7 +37,7 @@ func init() {
 		for first := 2; first < len(c.In); first += 3 {
 			parts = append(parts, c.quantizeResult(c.dequantized(first), 0))
 		}
-		return c.asFloat("Concat", 13, parts...)
+		return c.asFloat("Concat", 13, parts...)[0]
 	})
 }
 
@@ -57,10 +57,10 @@ func (c *Call) quantizeResult(y *ir.Value, scale int) *ir.Value {
 }
 
 // asFloat lowers an operator of the default domain, with this node's attributes.
-func (c *Call) asFloat(name string, opset int, in ...*ir.Value) *ir.Value {
+func (c *Call) asFloat(name string, opset int, in ...*ir.Value) []*ir.Value {
 	node, call := *c.Node, *c
 	node.Opset, call.Node, call.In = opset, &node, in
-	return registry[[2]string{"", name}].Lower(&call)[0]
+	return registry[[2]string{"", name}].Lower(&call)
 }
 
 // inLayout lets a definition for channels-first tensors honour the attribute channels_last.

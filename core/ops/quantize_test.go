@@ -2,7 +2,10 @@ package ops_test
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -21,9 +24,35 @@ func exponents(codes ...uint8) tensor.Tensor {
 	return t
 }
 
+// checkAllAndDamaged also runs each example with other shapes, types and attributes. Those may be refused, but must not meet a bug.
+func checkAllAndDamaged(t *testing.T, examples []example) {
+	checkAll(t, examples)
+	for _, e := range examples {
+		for seed := range 60 {
+			d, damaged := dice{rand.New(rand.NewPCG(uint64(seed), 1))}, e
+			damaged.in, damaged.attributes = slices.Clone(e.in), with(attributes{}, e.attributes)
+			for range 1 + d.IntN(2) {
+				in, names := &damaged.in[d.IntN(len(e.in))], slices.Sorted(maps.Keys(e.attributes))
+				switch kind := d.IntN(5); {
+				case kind == 0 && len(names) > 0:
+					damaged.attributes[pick(d, names...)] = pick(d, math.MinInt, -2, -1, 0, 1, 2, 16, 1<<62, math.MaxInt)
+				case kind == 1 || !in.Type.Valid():
+					*in = pick(d, omitted, tensor.New(pick(d, tensor.Float16, tensor.Int8, tensor.Uint4, tensor.Int64, tensor.Bool, tensor.Float8E8M0, tensor.Complex64), in.Shape...))
+				default:
+					*in = tensor.New(in.Type, d.list(d.IntN(4), 0, 3)...)
+				}
+			}
+			_, err := damaged.run(pick(d, "fixed shapes", "open shapes", "constants"))
+			if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == fault.Internal {
+				t.Errorf("%s %s, seed %d: %v", e.operator, e.name, seed, err)
+			}
+		}
+	}
+}
+
 func TestQuantizeAndDequantize(t *testing.T) {
 	five := shaped(i8(1, 2, 3, 4, 5), 1, 5)
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"ties and saturation", "QuantizeLinear", 10, nil, tensors{floats(1, 3, -999, infinity), floats(2), i8(1)}, tensors{i8(1, 3, -128, 127)}, ""},
 		{"integer input", "QuantizeLinear", 10, nil, tensors{i32(7, -7), floats(2)}, tensors{u8(4, 0)}, ""},
 		{"type by attribute", "QuantizeLinear", 21, attributes{"output_dtype": int(tensor.Int4)}, tensors{floats(-9, 2, 9), floats(1)}, tensors{as(tensor.Int4, floats(-8, 2, 7))}, ""},
@@ -44,7 +73,7 @@ func TestQuantizeAndDequantize(t *testing.T) {
 
 func TestCastToExponents(t *testing.T) {
 	x, to := floats(0, 1, 1.25, 1.5, infinity, infinity-infinity), attributes{"to": int(tensor.Float8E8M0)}
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"up", "Cast", 24, to, tensors{x}, tensors{exponents(0, 127, 128, 128, 254, 255)}, ""},
 		{"down", "Cast", 24, with(to, attributes{"round_mode": "down"}), tensors{x}, tensors{exponents(0, 127, 127, 127, 254, 255)}, ""},
 		{"nearest", "CastLike", 24, attributes{"round_mode": "nearest", "saturate": 0}, tensors{x, exponents()}, tensors{exponents(255, 127, 127, 128, 255, 255)}, ""},
@@ -59,7 +88,7 @@ func TestFloat6(t *testing.T) {
 	}
 	// The codes are 2, 8, 63, 31 and 63.
 	e2m3 := packed(tensor.Float6E2M3, 0x02, 0xf2, 0x7f, 0x3f)
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"to", "Cast", 28, attributes{"to": int(tensor.Float6E2M3)}, tensors{x}, tensors{e2m3}, ""},
 		{"from", "DequantizeLinear", 28, nil, tensors{e2m3, floats(2)}, tensors{floats(0.5, 2, -15, 15, -15)}, ""},
 		{"to", "QuantizeLinear", 28, attributes{"output_dtype": int(tensor.Float6E3M2)}, tensors{x, floats(1)}, tensors{as(tensor.Float6E3M2, floats(0.1875, 1, -7, 28, -28))}, ""},
@@ -70,7 +99,7 @@ func TestFloat6(t *testing.T) {
 func TestIntegerProducts(t *testing.T) {
 	a, b := shaped(u8(1, 2, 3, 4), 2, 2), shaped(i8(1, 0, -1, 2), 2, 2)
 	square := func(t tensor.Tensor) tensors { return tensors{shaped(t, 2, 2)} }
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"a zero point for each row and column", "MatMulInteger", 10, nil, tensors{a, b, u8(1, 2), i8(1, -1)}, square(i32(-2, 3, -4, 7)), ""},
 		{"zero points for each matrix", "MatMulInteger", 10, nil, tensors{shaped(u8(1, 2), 1, 2), shaped(i8(1, 2, 3, 4), 2, 2, 1), omitted, shaped(i8(1, 2), 2, 1, 1)},
 			tensors{shaped(i32(2, 5), 2, 1, 1)}, ""},
@@ -93,7 +122,7 @@ func TestQLinearFamily(t *testing.T) {
 	x, result := tensors{shaped(u8(0, 2, 4, 10), 1, 2, 2), floats(0.5), u8(2)}, tensors{floats(0.25), u8(100)}
 	unary, two := slices.Concat(x, result), tensors{u8(2), floats(1), omitted}
 	want := func(codes tensor.Tensor, shape ...int) tensors { return tensors{shaped(codes, shape...)} }
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"", "com.microsoft.QLinearAdd", 21, nil, slices.Concat(x, two, result), want(u8(104, 108, 112, 124), 1, 2, 2), ""},
 		{"", "com.microsoft.QLinearMul", 21, nil, slices.Concat(x, two, result[:1]), want(u8(0, 0, 8, 32), 1, 2, 2), ""},
 		{"no second operand", "com.microsoft.QLinearMul", 21, nil, x, nil, fault.Graph},
@@ -109,6 +138,44 @@ func TestQLinearFamily(t *testing.T) {
 		{"", "com.microsoft.QLinearWhere", 21, nil, slices.Concat(tensors{tensor.Of([]bool{true, false}, 2)}, x, two[:2], tensors{u8(0)}, result),
 			want(u8(96, 108, 104, 108), 1, 2, 2), ""},
 	})
+}
+
+func TestQuantizedLayers(t *testing.T) {
+	draw := func(d dice) example {
+		codes := func(shape ...int) tensor.Tensor {
+			return as(tensor.Int8, shaped(ints(d.list(tensor.Count(shape), -128, 127)...), shape...))
+		}
+		results := func(operator string, a attributes, outputs int, in ...tensor.Tensor) (list tensors) {
+			got, err := example{operator: operator, opset: 21, attributes: a, in: in, want: make(tensors, outputs)}.run("fixed shapes")
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i := range outputs {
+				list = append(list, got[fmt.Sprint("out", i)])
+			}
+			return list
+		}
+		dequantized := func(axis int, in ...tensor.Tensor) tensor.Tensor {
+			return results("DequantizeLinear", attributes{"axis": axis}, 1, in...)[0]
+		}
+		scale, zero := floats(0.01, 0.002), i8(3, -5)
+		if d.IntN(2) == 0 {
+			x, w, bias, a := codes(2, 3, 5), codes(5, 12), d.tensor(12), attributes{"num_heads": 2, "unidirectional": 1}
+			want := results("com.microsoft.Attention", a, 2, dequantized(0, x, floats(0.01), i8(3)), dequantized(0, w, floats(0.002), i8(-5)), bias, i32(2, 3))
+			return example{"", "com.microsoft.QAttention", 21, a, tensors{x, w, bias, floats(0.01), floats(0.002), i32(2, 3), i8(3), i8(-5)}, want, ""}
+		}
+		x, w, r, bias, a := d.tensor(1+d.IntN(3), 2, 5), codes(2, 5, 12), codes(2, 3, 12), d.tensor(2, 24), attributes{"hidden_size": 3, "direction": "bidirectional"}
+		transposed := func(codes tensor.Tensor) tensor.Tensor {
+			return results("Transpose", attributes{"perm": []int{0, 2, 1}}, 1, dequantized(0, codes, scale, zero))[0]
+		}
+		in := tensors{x, w, r, bias, omitted, omitted, omitted, omitted, scale, zero, scale, zero}
+		return example{"", "com.microsoft.DynamicQuantizeLSTM", 21, a, in, results("LSTM", a, 3, x, transposed(w), transposed(r), bias), ""}
+	}
+	var examples []example
+	for seed := range 8 {
+		examples = append(examples, draw(dice{rand.New(rand.NewPCG(uint64(seed), 1))}))
+	}
+	checkAllAndDamaged(t, examples)
 }
 
 // packRows puts each row of codes into bytes of its own.
@@ -153,7 +220,7 @@ func TestMatMulNBitsForms(t *testing.T) {
 	const operator = "com.microsoft.MatMulNBits"
 	sizes, a, b := attributes{"K": 2, "N": 1, "block_size": 16}, floats(127, 0.25), shaped(u8(0xa9, 0, 0, 0, 0, 0, 0, 0), 1, 1, 8)
 	half := func(t tensor.Tensor) tensor.Tensor { return as(tensor.Float16, t) }
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"unrounded", operator, 21, with(sizes, attributes{"accuracy_level": 3}), tensors{a, b, floats(2)}, tensors{floats(255)}, ""},
 		{"rounded to 8 bits", operator, 21, with(sizes, attributes{"accuracy_level": 4}), tensors{a, b, floats(2)}, tensors{floats(254)}, ""},
 		{"float16", operator, 21, sizes, tensors{half(a), b, half(floats(2)), half(floats(9))}, tensors{half(floats(0.5))}, ""},
@@ -171,7 +238,7 @@ func TestGatherBlockQuantized(t *testing.T) {
 	const operator = "com.microsoft.GatherBlockQuantized"
 	block, bytes, scales := attributes{"block_size": 16}, shaped(u8(0x98, 0xba), 2, 1), shaped(floats(1, 10), 2, 1)
 	column := as(tensor.Int4, shaped(floats(slices.Repeat([]float32{-3}, 17)...), 17, 1))
-	checkAll(t, []example{
+	checkAllAndDamaged(t, []example{
 		{"bytes", operator, 21, block, tensors{bytes, ints(-1, 0, 2), scales}, tensors{shaped(floats(20, 30, 0, 1, 0, 0), 3, 2)}, ""},
 		{"packed zero points", operator, 21, block, tensors{bytes, i32(1), scales, shaped(u8(0, 0xf1), 2, 1)}, tensors{shaped(floats(90, 100), 1, 2)}, ""},
 		{"blocks on the gathered axis", operator, 21, with(block, attributes{"quantize_axis": 0}), tensors{column, ints(15, -1), scales}, tensors{shaped(floats(-3, -30), 2, 1)}, ""},

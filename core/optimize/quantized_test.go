@@ -122,6 +122,17 @@ func TestWeightsStayQuantizedAcrossSegments(t *testing.T) {
 	})
 }
 
+func TestRecurrentWeightsStayQuantized(t *testing.T) {
+	random.Each(t, 10, func(t *testing.T, m *random.Model) {
+		x, w, r := m.Feed(m.Floats(3, 2, 5)), dequantized(m, tensor.Int8, 1, 0, 1, 120, 5), dequantized(m, tensor.Int8, 1, 0, 1, 120, 40)
+		got, primitives := run(t, m, m.Op("GRU", nil, x, w, r))
+		want, _ := run(t, m, m.Op("GRU", nil, x, hidden(m, w), hidden(m, r)))
+		if requireNear(t, got, want); slices.Contains(primitives, "Map") {
+			t.Errorf("the model ran as %v", primitives)
+		}
+	})
+}
+
 func TestFloat16IsNotRoundedBetweenOperators(t *testing.T) {
 	random.Each(t, 1, func(t *testing.T, m *random.Model) {
 		cast := func(x string, to tensor.Type) string { return m.Op("Cast", modelfile.Attributes{"to": int(to)}, x) }
