@@ -83,6 +83,11 @@ func (d Dim) Sub(other Dim) Dim {
 	switch {
 	case d == other:
 		return Dim{}
+	// A range from the past's length to the total is recognised as the number of new positions, which may be fixed.
+	case !d.Fixed() && d.term.op == add && d.term.a == other:
+		return d.term.b
+	case !d.Fixed() && d.term.op == add && d.term.b == other:
+		return d.term.a
 	case other.Fixed() && other.constant != math.MinInt:
 		return d.Add(Of(-other.constant))
 	}

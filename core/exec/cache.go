@@ -83,11 +83,12 @@ func (e *Engine) size(g *graph.Graph, v *variant) *instance {
 	if !v.Tape.Replay(e.symbols) {
 		return nil
 	}
-	place := onCPU(e.providers)
+	var in *instance
 	if e.accelerated {
-		place = e.accelerate(g, v)
+		in = v.program.instantiate(e.accelerate(g, v))
+	} else {
+		in = v.program.onCPU(e.providers)
 	}
-	in := v.program.instantiate(place)
 	v.sized = remember(v.sized, sized{slices.Clone(e.symbols), e.accelerated, in}, maxInstances)
 	return in
 }

@@ -137,7 +137,7 @@ func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 	if in.arenaSize > len(e.arena.Data) {
 		e.detachAll()
 	}
-	if !in.attached {
+	if in.attached != in {
 		e.arena.Reserve(max(in.arenaSize, 1))
 		in.attach(e.arena.Data)
 	}

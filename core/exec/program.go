@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"ortolan/core/dim"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/plan"
@@ -18,6 +19,37 @@ type program struct {
 	// bufferOf numbers the buffers: first the inputs, then one for each of temporaries. A reshaped value shares its source's.
 	bufferOf    map[*ir.Value]int
 	temporaries []temporary
+	// The instances that run on the CPU alone share their buffers, and so the kernels of the nodes whose sizes stay the same.
+	// A decoder's longer past changes few of them.
+	shared *memory
+	latest []prepared
+	// requests are those of the latest plan. The next one uses their storage again.
+	requests []plan.Request
+}
+
+// memory is the buffers of one or more instances. They point into the arena for one at a time.
+type memory struct {
+	buffers  []provider.Buffer
+	attached *instance
+}
+
+func (p *program) newMemory() *memory {
+	return &memory{buffers: make([]provider.Buffer, len(p.Inputs)+len(p.temporaries))}
+}
+
+// prepared is a node with the sizes that it was last prepared for. An idle one has no Step.
+type prepared struct {
+	sized *provider.Step
+	*Step
+}
+
+func hasExtents(value *ir.Value, extents []int) bool {
+	return slices.EqualFunc(value.Shape, extents, func(d dim.Dim, extent int) bool { return d.Now() == extent })
+}
+
+func (p prepared) suits(node *ir.Node) bool {
+	same := func(operand provider.Operand, value *ir.Value) bool { return hasExtents(value, operand.Shape) }
+	return p.sized != nil && node.SettledByShapes() && slices.EqualFunc(p.sized.In, node.In, same) && slices.EqualFunc(p.sized.Out, node.Out, same)
 }
 
 type temporary struct {
@@ -60,14 +92,13 @@ func (p *program) temporaryOf(value *ir.Value) (int, bool) {
 
 // instance is a program with the sizes of one set of inputs, ready to run.
 type instance struct {
-	buffers []provider.Buffer
+	*memory
 	inputs  []provider.Buffer
 	outputs []provider.Operand
 	steps   []*Step
 	// ranges are the places of the temporaries in an arena of arenaSize bytes.
 	ranges    [][2]int
 	arenaSize int
-	attached  bool
 	// fetched lists the slots that must come from the accelerator before a run.
 	fetched []int
 }
@@ -92,67 +123,94 @@ type Step struct {
 // placer gives each of an instance's steps its kernel.
 type placer func(in *instance, steps []*provider.Step)
 
-func onCPU(providers []provider.Provider) placer {
-	return func(in *instance, steps []*provider.Step) {
-		for i, step := range steps {
-			in.steps[i].kernel = in.steps[i].prepare(step, providers)
-		}
-	}
-}
-
-// instantiate uses the current values of the program's Dims.
+// instantiate uses the current values of the program's Dims, like onCPU.
 func (p *program) instantiate(place placer) *instance {
-	in := &instance{buffers: make([]provider.Buffer, len(p.Inputs)+len(p.temporaries))}
-	in.inputs = in.buffers[:len(p.Inputs)]
-	regions := p.planMemory(in)
-	operands := func(values []*ir.Value) []provider.Operand {
-		list := make([]provider.Operand, len(values))
-		for i, value := range values {
-			list[i] = provider.Operand{Type: value.Type, Shape: value.Shape.Now(), Dims: value.Shape, Constant: value.Constant}
-			if value.Constant == nil {
-				list[i].Variable = &in.buffers[p.bufferOf[value]]
-			}
-			if k, ok := p.temporaryOf(value); ok {
-				in.ranges[k][0], in.ranges[k][1] = regions[k].Bind(value.Type, list[i].Shape)
-			}
-		}
-		return list
-	}
+	in, regions := p.newInstance(p.newMemory())
 	steps := make([]*provider.Step, 0, len(p.nodes))
 	for _, node := range p.nodes {
-		step := &provider.Step{Op: node.Op, In: operands(node.In), Out: operands(node.Out)}
-		if !step.Idle() {
-			steps, in.steps = append(steps, step), append(in.steps, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape})
+		if next := p.size(node, in, regions); next.Step != nil {
+			steps, in.steps = append(steps, next.sized), append(in.steps, next.Step)
 		}
 	}
-	in.outputs = operands(p.Outputs)
 	place(in, steps)
 	return in
 }
 
-func (p *program) planMemory(in *instance) []plan.Region {
-	requests := make([]plan.Request, len(p.temporaries))
-	for i, t := range p.temporaries {
-		requests[i] = p.request(t)
+// onCPU gives an instance whose every step goes to the first of the providers that takes it. They must be the same in each call.
+func (p *program) onCPU(providers []provider.Provider) *instance {
+	if p.shared == nil {
+		p.shared, p.latest = p.newMemory(), make([]prepared, len(p.nodes))
 	}
-	regions, size := plan.Plan(requests)
-	in.ranges, in.arenaSize = make([][2]int, len(regions)), size
-	return regions
+	in, regions := p.newInstance(p.shared)
+	for i, node := range p.nodes {
+		if !p.latest[i].suits(node) {
+			next := p.size(node, in, regions)
+			if next.Step != nil {
+				next.kernel = next.prepare(next.sized, providers)
+			}
+			p.latest[i] = next
+		}
+		if step := p.latest[i].Step; step != nil {
+			in.steps = append(in.steps, step)
+		}
+	}
+	return in
 }
 
-func (p *program) request(t temporary) plan.Request {
+// newInstance plans the memory, and leaves the steps to its caller.
+func (p *program) newInstance(m *memory) (*instance, []plan.Region) {
+	if p.requests == nil {
+		p.requests = make([]plan.Request, len(p.temporaries))
+	}
+	for i, t := range p.temporaries {
+		p.request(t, &p.requests[i])
+	}
+	regions, size := plan.Plan(p.requests)
+	in := &instance{memory: m, inputs: m.buffers[:len(p.Inputs)], steps: make([]*Step, 0, len(p.nodes)), ranges: make([][2]int, len(regions)), arenaSize: size}
+	for i, region := range regions {
+		in.ranges[i][0], in.ranges[i][1] = region.Bind(p.requests[i].Type, p.requests[i].Shape)
+	}
+	in.outputs = p.operands(p.Outputs, in, regions)
+	return in, regions
+}
+
+func (p *program) size(node *ir.Node, in *instance, regions []plan.Region) prepared {
+	step := &provider.Step{Op: node.Op, In: p.operands(node.In, in, regions), Out: p.operands(node.Out, in, regions)}
+	if step.Idle() {
+		return prepared{sized: step}
+	}
+	return prepared{step, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape}}
+}
+
+func (p *program) operands(values []*ir.Value, in *instance, regions []plan.Region) []provider.Operand {
+	list := make([]provider.Operand, len(values))
+	for i, value := range values {
+		list[i] = provider.Operand{Type: value.Type, Shape: value.Shape.Now(), Dims: value.Shape, Constant: value.Constant}
+		if value.Constant == nil {
+			list[i].Variable = &in.buffers[p.bufferOf[value]]
+		}
+		if k, ok := p.temporaryOf(value); ok {
+			regions[k].Bind(value.Type, list[i].Shape) // A reshaped value must fit its source's buffer too.
+		}
+	}
+	return list
+}
+
+func (p *program) request(t temporary, request *plan.Request) {
 	node := t.value.Node
 	defer fault.Blame(node.Origin)
-	request := plan.Request{Type: t.value.Type, Shape: t.value.Shape.Now(), First: t.first, Last: t.last}
+	*request = plan.Request{Type: t.value.Type, Shape: request.Shape[:0], First: t.first, Last: t.last, Overwrites: request.Overwrites[:0]}
+	for _, extent := range t.value.Shape {
+		request.Shape = append(request.Shape, extent.Now())
+	}
 	tensor.CheckedBytes(request.Type, request.Shape)
 	if _, elementwise := node.Op.(ir.Map); elementwise && request.Type.Bits() >= 8 {
 		for _, in := range node.In {
-			if k, ok := p.temporaryOf(in); ok && in.Type.Bits() == request.Type.Bits() && slices.Equal(in.Shape.Now(), request.Shape) {
+			if k, ok := p.temporaryOf(in); ok && in.Type.Bits() == request.Type.Bits() && hasExtents(in, request.Shape) {
 				request.Overwrites = append(request.Overwrites, k)
 			}
 		}
 	}
-	return request
 }
 
 // prepare gives the step to the first provider that takes it.
@@ -176,12 +234,12 @@ func (in *instance) attach(arena []byte) {
 	for i, place := range in.ranges {
 		in.buffers[len(in.inputs)+i].Data = arena[place[0]:place[1]:place[1]]
 	}
-	in.attached = true
+	in.attached = in
 }
 
 func (in *instance) detach() {
 	clear(in.buffers)
-	in.attached = false
+	in.attached = nil
 }
 
 func (in *instance) run(timed bool) {

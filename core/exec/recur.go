@@ -8,7 +8,7 @@ import (
 
 // recurKernel runs the body's steps on the providers, once for each position. The name is that of the least preferred one that it uses.
 func recurKernel(step *provider.Step, op ir.Recur, providers []provider.Provider) (string, provider.Kernel) {
-	body := newProgram(op.Body).instantiate(onCPU(providers))
+	body := newProgram(op.Body).onCPU(providers)
 	body.attach(tensor.Alloc(body.arenaSize))
 	buffers := func(operands []provider.Operand) []*provider.Buffer {
 		list := make([]*provider.Buffer, len(operands))

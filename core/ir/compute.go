@@ -102,6 +102,9 @@ func (v *Value) Pool(op Pool) *Value {
 // MatMul multiplies matrices, whose leading axes broadcast. With transposeB, other is [..., N, K].
 func (v *Value) MatMul(other *Value, transposeB bool) *Value {
 	requireSameType(v, other)
+	if original := other.untransposed(); original != nil {
+		other, transposeB = original, !transposeB
+	}
 	rank := max(v.Rank(), other.Rank())
 	a, b := v.computable(tensor.Numbers).Lift(rank), other.computable(tensor.Numbers).Lift(rank)
 	inner, columns := b.Shape[rank-2], b.Shape[rank-1]

@@ -21,8 +21,10 @@ type Storage struct {
 	held   bool
 	// narrow marks quantised weights, which no elementwise node is folded over.
 	narrow bool
-	unpack func() []byte
-	packed map[any][]byte
+	// transposes is set for a transposed matrix whose bytes nothing has asked for yet. unpack computes them.
+	transposes *Constant
+	unpack     func() []byte
+	packed     map[any][]byte
 }
 
 var storageSerial atomic.Int64
@@ -32,12 +34,31 @@ func NewConstant(t tensor.Tensor) *Constant {
 	return &Constant{Type: t.Type, Shape: t.Shape, Storage: &Storage{serial: storageSerial.Add(1), data: t.Data}}
 }
 
+// newTransposition puts off transposing a matrix, because a product can read the original instead.
+// So an embedding that also gives a language model's logits is held once.
+func newTransposition(matrix *Constant, compute func() []byte) *Constant {
+	c := NewConstant(tensor.Tensor{Type: matrix.Type, Shape: []int{matrix.Shape[1], matrix.Shape[0]}})
+	c.transposes, c.unpack = matrix, compute
+	return c
+}
+
+// untransposed gives the matrix that v is a transposition of, if that has been put off, and otherwise nil.
+func (v *Value) untransposed() *Value {
+	if c := v.Constant; c != nil && c.transposes != nil && v.Rank() == 2 && c.Shape[0] == c.transposes.Shape[1] {
+		return v.builder.Use(c.transposes)
+	}
+	return nil
+}
+
 // Tensor returns the constant for a passing use.
 func (c *Constant) Tensor() tensor.Tensor {
 	return tensor.Tensor{Type: c.Type, Shape: c.Shape, Data: c.bytes()}
 }
 
 func (s *Storage) bytes() []byte {
+	if s.transposes != nil {
+		s.data, s.transposes, s.unpack = s.unpack(), nil, nil
+	}
 	if s.data == nil {
 		return s.unpack()
 	}
@@ -49,6 +70,9 @@ func (s *Storage) Hold() []byte {
 	s.data, s.held = s.bytes(), true
 	return s.data
 }
+
+// Held reports whether the original bytes are kept for good, so that packing would make a second copy.
+func (s *Storage) Held() bool { return s.held }
 
 // Packed returns the bytes in the arrangement that the comparable key stands for.
 // pack runs once for each key, and unpack must be its exact inverse.

@@ -45,6 +45,11 @@ func (n *Node) fixed() bool {
 			return false
 		}
 	}
+	return n.SettledByShapes()
+}
+
+// SettledByShapes reports whether the node does the same work whenever its inputs and outputs have the same extents.
+func (n *Node) SettledByShapes() bool {
 	switch op := n.Op.(type) {
 	case View:
 		return !slices.ContainsFunc(op.Axes, func(axis ViewAxis) bool { return !axis.Start.Fixed() })
@@ -78,18 +83,32 @@ func (f *Folder) fold(node *Node) []*Constant {
 	if storage := f.shared[key].Value(); storage != nil {
 		return []*Constant{{first.Type, first.Shape.Now(), storage}}
 	}
-	in := make([]tensor.Tensor, len(node.In))
-	for i, value := range node.In {
-		in[i] = value.Constant.Tensor()
-	}
 	var constants []*Constant
-	for _, result := range f.evaluate(node, in) {
-		constants = append(constants, NewConstant(result))
+	if key != "" && node.transposesMatrix() {
+		constants = append(constants, newTransposition(node.In[0].Constant, func() []byte { return f.compute(node)[0].Data }))
+	} else {
+		for _, result := range f.compute(node) {
+			constants = append(constants, NewConstant(result))
+		}
 	}
 	if key != "" {
 		f.share(key, constants[0].Storage)
 	}
 	return constants
+}
+
+func (f *Folder) compute(node *Node) []tensor.Tensor {
+	in := make([]tensor.Tensor, len(node.In))
+	for i, value := range node.In {
+		in[i] = value.Constant.Tensor()
+	}
+	return f.evaluate(node, in)
+}
+
+func (n *Node) transposesMatrix() bool {
+	view, ok := n.Op.(View)
+	return ok && n.In[0].Type == tensor.Float32 && slices.Equal(view.Axes, []ViewAxis{{From: 1, Step: 1}, {From: 0, Step: 1}}) &&
+		n.Out[0].Shape.Count() == n.In[0].Shape.Count()
 }
 
 // affordable always holds for a node that only rearranges one constant.

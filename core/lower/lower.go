@@ -21,11 +21,13 @@ type Lowerer struct {
 	folder *ir.Folder
 	// lastUse gives, for each slot, the position of the last node of its graph that reads it. Outputs outlast all nodes.
 	lastUse []int
+	// emptied holds the axes of the model's inputs that some lowering found empty, as a cache is at first.
+	emptied map[symbol]bool
 }
 
 // New folds the model's constant nodes, in place.
 func New(model *graph.Model, evaluate ir.Evaluator) *Lowerer {
-	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize), lastUse: make([]int, model.Slots)}
+	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize), lastUse: make([]int, model.Slots), emptied: map[symbol]bool{}}
 	l.prepare(model.Main)
 	return l
 }
@@ -50,6 +52,11 @@ func (l *Lowerer) newTrace(slots []Slot) *trace {
 // Segment lowers as many of g's nodes as it can from start on, for the values now in
 // slots. A slot without Data lends only its type and shape.
 func (l *Lowerer) Segment(g *graph.Graph, start int, slots []Slot) *Segment {
+	for _, input := range l.model.Main.Inputs {
+		if axis := slices.Index(slots[input.Slot].Shape, 0); axis >= 0 {
+			l.emptied[symbol{slot: input.Slot, index: axis}] = true
+		}
+	}
 	t := l.newTrace(slots)
 	s := t.segment
 	for s.End = start; s.End < len(g.Nodes); s.End++ {
@@ -128,7 +135,9 @@ func (t *trace) input(source *graph.Value) *ir.Value {
 	shape := dim.ShapeOf(slot.Shape...)
 	for axis, extent := range slot.Shape {
 		// Extents of 0 and 1 change how broadcasting and layout work, so they get lowerings of their own.
-		if declared := axis < len(source.Declared) && source.Declared[axis].Size == extent; extent > 1 && !declared {
+		// A cache is the exception: it passes 1 only once, on its way up.
+		varies := extent > 1 || extent == 1 && t.emptied[symbol{slot: source.Slot, index: axis}]
+		if declared := axis < len(source.Declared) && source.Declared[axis].Size == extent; varies && !declared {
 			shape[axis], assumed.shape[axis] = t.symbol(symbol{slot: source.Slot, index: axis}), -1
 		}
 	}

@@ -31,11 +31,18 @@ type layout struct {
 
 func chooseLayout(b *ir.Builder, g *ir.Graph) *ir.Graph {
 	l := layout{b, map[*ir.Value]delayed{}, map[arrangement]*ir.Value{}}
+	returned := map[*ir.Node]bool{}
+	for _, value := range g.Outputs {
+		returned[value.Node] = true
+	}
 	for _, node := range g.Nodes {
 		b.Origin = node.Origin
-		if result, ok := l.delay(node); ok {
-			l.values[node.Out[0]] = result
-			continue
+		// A cache that grows by a few positions must not be transposed to match them, and back again.
+		if _, joins := node.Op.(ir.Concat); !joins || !returned[node] {
+			if result, ok := l.delay(node); ok {
+				l.values[node.Out[0]] = result
+				continue
+			}
 		}
 		op, in := l.settle(node)
 		for i, value := range b.Rebuild(op, in, node.Results()...) {

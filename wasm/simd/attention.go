@@ -9,12 +9,8 @@ import (
 	"ortolan/wasm/kernel"
 )
 
-const (
-	// Fewer queries than packedQueries do not repay the packing of their keys and values.
-	packedQueries = 4
-	// queryBlock is how many queries' scores exist at once. Every tile height divides it.
-	queryBlock = 24
-)
+// queryBlock is how many queries' scores exist at once. Every tile height divides it.
+const queryBlock = 24
 
 // attention records one ir.Attention. Its words are the addresses of the current head.
 type attention struct {
@@ -34,14 +30,9 @@ func (r *recorder) attention(step *provider.Step, op ir.Attention) bool {
 	out := r.operand(step.Out[0])
 	keys, values := matrixPacking(a.Depth, a.Keys, true), matrixPacking(a.Keys, a.Width, false)
 	keys.gap, values.gap = a.K.Row-a.Depth, a.V.Row-a.Width
-	used := 0
-	claim := func(shape ...int) word {
-		size := tensor.CheckedBytes(tensor.Float32, shape) + tensor.Alignment - 1
-		used += size - size%tensor.Alignment
-		return r.temporary(used-(size-size%tensor.Alignment), size)
-	}
+	claim := func(shape ...int) word { return r.claim(tensor.CheckedBytes(tensor.Float32, shape)) }
 	a.weigh.At, a.weigh.Step = claim(min(a.Queries, queryBlock), a.Keys), number(4*a.Keys)
-	packs, attend := a.Queries >= packedQueries, a.oneByOne
+	packs, attend := a.Queries >= packedRows, a.oneByOne
 	var packedKeys, packedValues word
 	if packs {
 		packedKeys, packedValues, attend = claim(a.Keys+keys.width, a.Depth), claim(a.Keys, a.Width+values.width), a.inBlocks
