@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ensureChromium } from "./lib/browser.ts";
 import { locateCases } from "./lib/cases.ts";
+import { pack } from "./lib/packed.ts";
 import { cache, dist, root, run, tool, wasmTarget, writeModels } from "./lib/project.ts";
 import { fetchRealModels } from "./lib/real-models.ts";
 
@@ -27,7 +28,10 @@ for (const variant of ["simd", "relaxed-simd"]) {
 
 const tests = join(root, "web", "test");
 const files = readdirSync(tests).filter((name) => name.endsWith(".test.js"));
-run("node", ["--import", "tsx", "--test", "--test-reporter=spec", ...files], { cwd: tests, env: cases });
+run("node", ["--import", "tsx", "--test", "--test-reporter=spec", ...files], {
+  cwd: tests,
+  env: { ...cases, ORTOLAN_TARBALL: pack() },
+});
 
 for (const folder of Object.values(cases)) {
   console.log(`\nConformance on ${basename(folder)}:`);

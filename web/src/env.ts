@@ -1,4 +1,4 @@
-declare const ORTOLAN_VERSION: string;
+import { VERSION } from "./version.ts";
 
 export interface WasmFlags {
   /** The folder that holds Ortolan's .wasm files. By default they are beside the script. */
@@ -34,7 +34,7 @@ export interface Env {
 
 export const env: Env = {
   logLevel: "warning",
-  versions: { common: ORTOLAN_VERSION, ortolan: ORTOLAN_VERSION },
+  versions: { common: VERSION, ortolan: VERSION },
   wasm: {},
   webgl: {},
   webgpu: {},

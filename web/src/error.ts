@@ -24,3 +24,6 @@ export class OrtolanError extends Error implements ErrorDetails {
 export function failure(code: string, problem: string, cause?: unknown): OrtolanError {
   return new OrtolanError({ code, message: `${code}: ${problem}` }, cause === undefined ? {} : { cause });
 }
+
+/** An error's message without its code, for use in another message. */
+export const reasonOf = ({ message }: Error): string => message.replace(/^[A-Z_]+: /, "");

@@ -1,6 +1,9 @@
+import { bodyOf, nameOf, request } from "./download.ts";
 import { env } from "./env.ts";
-import { failure } from "./error.ts";
-import { platform } from "./platform.ts";
+import { failure, reasonOf } from "./error.ts";
+import { impostor } from "./impostors.ts";
+import { fileName, type ModuleName, platform } from "./platform.ts";
+import { BUILD } from "./version.ts";
 
 /** The CPU kernels: generated SIMD in two variants, or plain Go. */
 export type Kernels = "relaxed-simd" | "simd" | "portable";
@@ -17,21 +20,61 @@ export function availableKernels(): Kernels[] {
   const available: Kernels[] = ["portable"];
   if (validates(2, [0xfd, 0xe4, 0x01])) available.unshift("simd");
   if (validates(3, [0xfd, 0x85, 0x02])) available.unshift("relaxed-simd");
-  return available;
+  return available.filter((kernels) => kernels === "portable" || !platform.modules || platform.modules[kernels]);
+}
+
+const unusable = (problem: string, cause?: unknown) => failure("READ_FAILED", `${problem}. ${platform.advice}`, cause);
+
+/** The script, the runtime and the kernels share numbers and layouts that any build may change. */
+function checkBuild(module: WebAssembly.Module, subject: string): WebAssembly.Module {
+  const [stamp] = WebAssembly.Module.customSections(module, "ortolan");
+  const build = stamp && new TextDecoder().decode(stamp);
+  if (build === BUILD) return module;
+  const origin = build ? `is from Ortolan ${build}` : "has no Ortolan version";
+  throw unusable(`${subject} ${origin}, and this script is from ${BUILD}`);
+}
+
+/** Gives the file's bytes, or the module if it could be compiled as it arrived. */
+async function receive(location: string): Promise<Uint8Array | WebAssembly.Module> {
+  if (!platform.streams) return platform.read(location);
+  const response = await request(location);
+  if (response.headers.get("Content-Type") !== "application/wasm") return bodyOf(response, location);
+  // Only the bytes can say what is wrong with a file, and the stream has used them up.
+  return WebAssembly.compileStreaming(response).catch(() => platform.read(location));
+}
+
+async function compile(location: string): Promise<WebAssembly.Module> {
+  const subject = nameOf(location);
+  const received = await receive(location).catch((cause) => {
+    throw unusable(reasonOf(cause), cause);
+  });
+  if (!ArrayBuffer.isView(received)) return checkBuild(received, subject);
+  const bytes = received as Uint8Array<ArrayBuffer>;
+  const found = impostor(bytes);
+  if (found) throw unusable(`${subject} is not WebAssembly but ${found}`);
+  const module = await WebAssembly.compile(bytes).catch((cause) => {
+    const problem = `cannot compile ${subject}: ${cause}`;
+    if (!WebAssembly.validate(bytes)) throw unusable(problem, cause);
+    throw failure(
+      "UNSUPPORTED",
+      `${problem} (a Content-Security-Policy needs 'wasm-unsafe-eval' in script-src)`,
+      cause,
+    );
+  });
+  return checkBuild(module, subject);
 }
 
 const compiled = new Map<string, Promise<WebAssembly.Module>>();
 
 /** Compiles one of Ortolan's wasm files, once for all sessions. A failure is not remembered. */
-export function compileModule(name: "runtime" | Exclude<Kernels, "portable">): Promise<WebAssembly.Module> {
-  const location = `${String(env.wasm.baseUrl ?? platform.home).replace(/[^/]$/, "$&/")}ortolan-${name}.wasm`;
+export async function compileModule(name: ModuleName): Promise<WebAssembly.Module> {
+  const supplied = platform.modules?.[name];
+  if (supplied) return checkBuild(supplied, fileName(name));
+  const { baseUrl } = env.wasm;
+  const location = baseUrl == null ? platform.locate(name) : String(baseUrl).replace(/[^/]$/, "$&/") + fileName(name);
   let module = compiled.get(location);
   if (!module) {
-    module = platform.read(location).then((bytes) =>
-      WebAssembly.compile(bytes as Uint8Array<ArrayBuffer>).catch((cause) => {
-        throw failure("READ_FAILED", `cannot compile ${location}: ${cause}`, cause);
-      }),
-    );
+    module = compile(location);
     module.catch(() => compiled.delete(location));
     compiled.set(location, module);
   }

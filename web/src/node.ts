@@ -2,7 +2,8 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { download, downloadBeside, platform, readFailure } from "./platform.ts";
+import { download, downloadBeside, readFailure, type Transfer } from "./download.ts";
+import { fileName, platform } from "./platform.ts";
 
 const isRemote = (location: string) => /^(https?|blob|data):/i.test(location);
 const pathOf = (location: string) => (/^file:/i.test(location) ? fileURLToPath(location) : location);
@@ -12,27 +13,31 @@ function contains(folder: string, path: string): boolean {
   return !isAbsolute(route) && route.split(sep)[0] !== "..";
 }
 
-platform.home = __dirname;
-
-platform.read = async (location) => {
-  if (isRemote(location)) return download(location);
+async function readLocal(file: string, { signal, onProgress }: Transfer = {}): Promise<Uint8Array> {
+  let bytes: Uint8Array;
   try {
-    return await readFile(pathOf(location));
+    bytes = await readFile(pathOf(file), { signal });
   } catch (cause) {
-    throw readFailure(location, cause);
+    throw readFailure(file, cause);
   }
-};
+  onProgress?.({ file, loaded: bytes.length, total: bytes.length });
+  return bytes;
+}
 
-platform.readBeside = async (model, location) => {
-  if (isRemote(model)) return downloadBeside(model, location);
+platform.locate = (name) => join(__dirname, fileName(name));
+platform.advice = `Keep "ortolan" external when you bundle for Node. ${platform.advice}`;
+platform.read = (location, transfer) => (isRemote(location) ? download : readLocal)(location, transfer);
+
+platform.readBeside = async (model, location, transfer) => {
+  if (isRemote(model)) return downloadBeside(model, location, transfer);
   const folder = dirname(pathOf(model));
   const path = await realpath(join(folder, location));
   // In a Hugging Face cache, the model and its data are both links into one other folder.
   const folders = [await realpath(folder), dirname(await realpath(pathOf(model)))];
   if (!folders.some((allowed) => contains(allowed, path))) throw new Error("it links outside the model's folder");
   if (!(await stat(path)).isFile()) throw new Error("it is not a regular file");
-  return readFile(path);
+  return readLocal(path, transfer);
 };
 
-export * from "./index.ts";
-export * as default from "./index.ts";
+export * from "./exports.ts";
+export * as default from "./exports.ts";

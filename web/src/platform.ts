@@ -1,34 +1,30 @@
-import { failure } from "./error.ts";
+import { download, downloadBeside, type Transfer } from "./download.ts";
 
-/** What differs between browsers and Node. Each entry point installs its own. */
+/** Each of these is the file dist/ortolan-NAME.wasm. */
+export type ModuleName = "runtime" | "simd" | "relaxed-simd";
+
+/** What differs between browsers, Node and other hosts. Each entry point installs its own. */
 export interface Platform {
-  /** Where Ortolan's own files are, unless `env.wasm.baseUrl` says otherwise. */
-  home: string;
+  /** Modules that the host has compiled. Where this is set, no wasm file is read, and only these kernels are used. */
+  modules?: Partial<Record<ModuleName, WebAssembly.Module>>;
+  /** Where one of Ortolan's wasm files is, unless `env.wasm.baseUrl` says otherwise. */
+  locate(name: ModuleName): string;
+  /** Tells the user what to do about a wasm file that is missing or wrong. */
+  advice: string;
+  /** Set where `compileStreaming` can take what `fetch` gives for a location. */
+  streams: boolean;
   /** Reads a URL, or in Node also a path. */
-  read(location: string): Promise<Uint8Array>;
+  read(location: string, transfer?: Transfer): Promise<Uint8Array>;
   /** Reads a file in the folder of the model at `model`. `relative` is a clean path that does not climb out of it. */
-  readBeside(model: string, relative: string): Promise<Uint8Array>;
+  readBeside(model: string, relative: string, transfer?: Transfer): Promise<Uint8Array>;
 }
 
-export const platform: Platform = { home: "", read: download, readBeside: downloadBeside };
+export const fileName = (name: ModuleName) => `ortolan-${name}.wasm`;
 
-export const readFailure = (location: string, cause: unknown) =>
-  failure("READ_FAILED", `cannot read ${location}: ${cause instanceof Error ? cause.message : cause}`, cause);
-
-export async function download(url: string): Promise<Uint8Array> {
-  try {
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`HTTP status ${response.status}`);
-    return new Uint8Array(await response.arrayBuffer());
-  } catch (cause) {
-    throw readFailure(url, cause);
-  }
-}
-
-export async function downloadBeside(model: string, relative: string): Promise<Uint8Array> {
-  const base = new Request(model).url;
-  // Encoding keeps the location a file name: "%2e%2e" does not become "..", nor "?" a query.
-  const path = relative.split("/").map(encodeURIComponent).join("/");
-  if (!URL.canParse(path, base)) throw readFailure(relative, "the model's URL has no folder");
-  return download(new URL(path, base).href);
-}
+export const platform: Platform = {
+  locate: fileName,
+  advice: "Set env.wasm.baseUrl to the folder that has the .wasm files of this build of Ortolan.",
+  streams: false,
+  read: download,
+  readBeside: downloadBeside,
+};

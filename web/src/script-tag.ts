@@ -1,8 +1,9 @@
 // The entry point of dist/ortolan.min.js.
-import { platform } from "./platform.ts";
+import { fileName, platform } from "./platform.ts";
+import { scriptFolder } from "./script-folder.ts";
 
-const script = (globalThis.document?.currentScript as HTMLScriptElement | null | undefined)?.src;
-// A worker cannot learn where importScripts found this file, so it looks beside its own script.
-platform.home = (script || location.href).replace(/[?#].*/, "").replace(/[^/]*$/, "");
+const folder = scriptFolder();
+platform.locate = (name) => folder + fileName(name);
+platform.streams = true;
 
-export * from "./index.ts";
+export * from "./exports.ts";
