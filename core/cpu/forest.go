@@ -8,7 +8,8 @@ import (
 
 func forestKernel(step *provider.Step, table *forest.Table) provider.Kernel {
 	in, out, features := step.In[0].Buffer(), step.Out[0].Buffer(), step.In[0].Shape[1]
-	rows, keys, totals := step.In[0].Shape[0], make([]uint32, table.Features+1), make([]float64, table.Width)
+	rows := step.In[0].Shape[0]
+	keys, totals := tensor.As[uint32](tensor.Alloc(4*max(table.Features, 1))), tensor.As[float64](tensor.Alloc(8*table.Width))
 	return func() {
 		for row := range rows {
 			if table.Ranks != nil {

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// Lanes is the number of trees that a kernel may walk side by side, and ChunkWidth the number of targets that it may add at once.
-	Lanes      = 8
+	// Lanes is the number of trees that a kernel may walk side by side. Eight are slower on x86, which has few registers.
+	Lanes = 5
+	// ChunkWidth is the number of targets that a kernel may add at once.
 	ChunkWidth = 4
 	// NodeSize is that of a Node, in bytes.
 	NodeSize = 16

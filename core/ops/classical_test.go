@@ -44,6 +44,7 @@ func TestMaps(t *testing.T) {
 	checkValues(t, []example{
 		{"rows", ml + "ZipMap", 1, names, tensors{shaped(floats(1, 2, 3, 4), 2, 2)},
 			tensors{sequence(tensor.MapOf(texts("a", "b"), floats(1, 2)), tensor.MapOf(texts("a", "b"), floats(3, 4)))}, ""},
+		{"float64", ml + "ZipMap", 1, names, tensors{as(tensor.Float64, row(1, 2))}, tensors{sequence(tensor.MapOf(texts("a", "b"), as(tensor.Float64, floats(1, 2))))}, ""},
 		{"no rows", ml + "ZipMap", 1, names, tensors{shaped(floats(), 0, 2)}, tensors{sequence()}, ""},
 		{"wrong width", ml + "ZipMap", 1, names, tensors{row(1)}, nil, fault.Shape},
 		{"unknown key", ml + "DictVectorizer", 1, attributes{"string_vocabulary": []string{"a", "b"}}, tensors{tensor.MapOf(texts("c", "b"), floats(1, 2))}, tensors{row(0, 2)}, ""},

@@ -19,6 +19,8 @@ const (
 type Compilation struct {
 	Attributes
 	Strings *tensor.Pool
+	// allowance is the number of entries that the model's tables may still take.
+	allowance *int
 }
 
 // A compiled node is one of these. It cannot read the node's attributes, which are dropped to free their memory.
@@ -45,7 +47,6 @@ func ml(s spec) spec {
 
 // Compile must come before any node of the model is lowered or run.
 func Compile(model *graph.Model) {
-	// Each call of a function compiles the function's attributes again.
 	allowance := 1<<22 + 8*model.FileSize
 	for pending := []*graph.Graph{model.Main}; len(pending) > 0; pending = pending[1:] {
 		for _, node := range pending[0].Nodes {
@@ -53,8 +54,7 @@ func Compile(model *graph.Model) {
 				pending = append(pending, subgraph)
 			}
 			if Of(node).compile != nil {
-				allowance -= entriesOf(node)
-				compileNode(node, model.Strings, allowance)
+				Compilation{Attributes{node}, model.Strings, &allowance}.compile()
 			}
 		}
 	}
@@ -73,12 +73,17 @@ func entriesOf(node *graph.Node) (entries int) {
 	return entries
 }
 
-func compileNode(node *graph.Node, strings *tensor.Pool, allowance int) {
-	defer fault.Blame(&node.Origin)
-	if allowance < 0 {
-		fault.Raise(fault.Limit, "with its functions inlined, the model's tables are many times the size of its file")
+func (k Compilation) compile() {
+	defer fault.Blame(&k.Node.Origin)
+	k.spend(entriesOf(k.Node))
+	k.Node.Compiled, k.Node.Attributes = Of(k.Node).compile(k), nil
+}
+
+// spend keeps the tables in proportion to the file. Each call of a function compiles its attributes again, and a pattern expands.
+func (k Compilation) spend(entries int) {
+	if *k.allowance -= entries; *k.allowance < 0 {
+		fault.Raise(fault.Limit, "the model's tables and patterns would be many times the size of its file")
 	}
-	node.Compiled, node.Attributes = Of(node).compile(Compilation{Attributes{node}, strings}), nil
 }
 
 // option is choice, as an index into the options.

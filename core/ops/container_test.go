@@ -27,7 +27,10 @@ func checkValues(t *testing.T, examples []example) {
 		t.Run(e.operator+" "+e.name, func(t *testing.T) {
 			for _, constants := range []bool{false, true} {
 				err := e.compareValues(constants)
-				if refusal, ok := errors.AsType[*fault.Error](err); !(ok && refusal.Code == e.refusal || err == nil && e.refusal == "") {
+				if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == e.refusal {
+					continue
+				}
+				if err != nil || e.refusal != "" {
 					t.Fatalf("with constants %v: got %v; want the refusal %q", constants, err, e.refusal)
 				}
 			}

@@ -19,15 +19,19 @@ func zipMap(k Compilation) execution {
 	requireClass("the labels", labels, tensor.Integers|tensor.Strings)
 	return func(e *Execution) []tensor.Tensor {
 		x, classes := e.In[0], labels.Shape[0]
-		if rank := len(x.Shape); x.Type != tensor.Float32 || rank < 1 || rank > 2 || x.Shape[rank-1] != classes {
-			fault.Raise(fault.Shape, "the input is %v%v; expected float32[N %d], with a column for each label", x.Type, x.Shape, classes)
+		// skl2onnx also writes this operator after float64 scores.
+		if x.Type != tensor.Float32 && x.Type != tensor.Float64 {
+			fault.Raise(fault.Type, "the input has type %v; expected float32 or float64", x.Type)
 		}
-		scores, rows := x.Clone().Data, x.Count()/classes
+		if rank := len(x.Shape); rank < 1 || rank > 2 || x.Shape[rank-1] != classes {
+			fault.Raise(fault.Shape, "the input has shape %v; expected [N %d], with a column for each label", x.Shape, classes)
+		}
+		scores, rows, rowSize := x.Clone().Data, x.Count()/classes, tensor.Bytes(x.Type, labels.Shape)
 		items := tensor.MakeItems(3*rows, 0)
 		for row := range rows {
 			pair := items[rows+2*row:][:2:2]
 			pair[0] = labels
-			pair[1].Type, pair[1].Shape, pair[1].Data = x.Type, labels.Shape, scores[4*classes*row:][:4*classes]
+			pair[1].Type, pair[1].Shape, pair[1].Data = x.Type, labels.Shape, scores[row*rowSize:][:rowSize]
 			items[row].Type, items[row].Items = tensor.Map, pair
 		}
 		return []tensor.Tensor{tensor.SequenceOf(items[:rows]...)}

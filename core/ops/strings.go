@@ -137,12 +137,18 @@ func stringNormalizer(k Compilation) execution {
 	}
 }
 
+func (k Compilation) pattern(expression string) *pattern.Pattern {
+	compiled := pattern.Compile(expression)
+	k.spend(compiled.Size())
+	return compiled
+}
+
 func regexFullMatch(k Compilation) lowering {
-	expression := pattern.Compile(k.text("pattern"))
+	expression, pool := k.pattern(k.text("pattern")), k.Strings
 	match := func(in, out []tensor.Tensor) {
 		var budget pattern.Budget
 		for i, handle := range tensor.As[uint32](in[0].Data) {
-			text := k.Strings.Text(handle)
+			text := pool.Text(handle)
 			budget.Admit(text)
 			tensor.As[bool](out[0].Data)[i] = expression.Matches(text, &budget)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +34,7 @@ func TestStrings(t *testing.T) {
 		{"half a gram", "TfIdfVectorizer", 9, with(grams, attributes{"ngram_counts": []int{0, 1}}), tensors{texts("a")}, nil, fault.Attribute},
 		{"tokens", tokenizer, 1, attributes{"tokenexp": `\w*`, "mincharnum": 2, "pad_value": "#"}, tensors{texts("ab, c de", "")}, tensors{shaped(texts("ab", "de", "#", "#"), 2, 2)}, ""},
 		{"separators", tokenizer, 1, attributes{"separators": []string{" ", "-+"}, "mark": 1}, tensors{texts("a--b  c")}, tensors{shaped(texts("\x02", "a", "b", "c", "\x03"), 1, 5)}, ""},
+		{"many large patterns", tokenizer, 1, attributes{"separators": slices.Repeat([]string{"(a{999}){60}"}, 100)}, tensors{texts("a")}, nil, fault.Limit},
 		{"characters", tokenizer, 1, attributes{"tokenexp": "."}, tensors{texts("é\n")}, tensors{shaped(texts("é", "\n"), 1, 2)}, ""},
 		{"published values", "com.microsoft.MurmurHash3", 1, nil, tensors{texts("", "foo", "test")}, tensors{tensor.Of([]uint32{0, 0xf6a5c420, 0xba6bd213}, 3)}, ""},
 		{"every digit", "Cast", 21, attributes{"to": 7}, tensors{texts("9007199254740993", " -1e2")}, tensors{ints(1<<53+1, -100)}, ""},

@@ -32,14 +32,14 @@ func tokenizer(k Compilation) execution {
 	c, padding, marks := &cutter{shortest: k.positive("mincharnum", 1)}, k.text("pad_value"), k.flag("mark")
 	switch separators, expression := k.texts("separators"), k.text("tokenexp"); {
 	case len(separators) == 1 && separators[0] == "" || separators == nil && expression == ".":
-		c.token = pattern.Compile("(?s).")
+		c.token = k.pattern("(?s).")
 	case separators != nil:
 		within("the number of separators", len(separators), 1, maxSeparators)
 		for _, separator := range separators {
-			c.separators = append(c.separators, pattern.Compile(separator))
+			c.separators = append(c.separators, k.pattern(separator))
 		}
 	case expression != "":
-		c.token = pattern.Compile(expression)
+		c.token = k.pattern(expression)
 	default:
 		fault.Raise(fault.Attribute, "attribute separators or tokenexp is required")
 	}

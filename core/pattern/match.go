@@ -36,6 +36,9 @@ type Budget struct{ spent int }
 // Admit adds the work that a text deserves.
 func (b *Budget) Admit(text string) { b.spent -= stepsPerByte * (len(text) + 1) }
 
+// Size is the number of instructions, which counted repetitions make far larger than the expression.
+func (p *Pattern) Size() int { return len(p.code) }
+
 // Matches reports whether all of text matches.
 func (p *Pattern) Matches(text string, budget *Budget) bool {
 	p.search(text, 0, true, budget)
@@ -81,8 +84,8 @@ func (p *Pattern) search(text string, from int, anchored bool, budget *Budget) {
 
 // follow takes a thread to all the instructions that it reaches without a character, and returns the steps taken.
 func (p *Pattern) follow(t thread, text string, position int) (steps int) {
-	pending := append(p.pending[:0], t.at)
-	for ; len(pending) > 0; steps++ {
+	pending := p.pending[:0]
+	for pending = append(pending, t.at); len(pending) > 0; steps++ {
 		at := pending[len(pending)-1]
 		if pending = pending[:len(pending)-1]; p.visited[at] == p.tick {
 			continue
