@@ -7,9 +7,3 @@ type Scores[T any] struct {
 	At, Step, Rows, Columns, Reach T
 	Scale, Masked, Mask, MaskStep  T
 }
-
-// VectorProduct multiplies a vector and a matrix that is not packed. That has Rows rows of Columns floats, which are Step apart.
-//
-//   - DotRows writes the vector's dot product with each row.
-//   - CombineRows writes the sum of the rows, each times its float in the vector.
-type VectorProduct[T any] struct{ Out, Vector, Matrix, Step, Rows, Columns T }

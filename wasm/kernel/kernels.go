@@ -32,6 +32,7 @@ const (
 	Normalize
 	Weigh
 	DotRows
+	DotPanels
 	CombineRows
 	SumRows
 	MaxRows

@@ -15,8 +15,9 @@ const weightBlockFloats = 64 << 10
 const (
 	// Fewer rows than packedRows do not repay the packing of the matrix that they are multiplied by.
 	packedRows = 4
-	// largeWeights counts floats.
-	largeWeights = 1 << 20
+	// These count floats. From streamedWeights on, a matrix does not fit the first-level cache.
+	streamedWeights = 16 << 10
+	largeWeights    = 1 << 20
 )
 
 // blockColumns is the width of that part.
@@ -73,40 +74,26 @@ func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
 		b = r.operand(weights)
 	}
 	r.nest(sizes.Batch, len(sizes.Batch.Extents), []word{{}, r.operand(step.In[0]), b}, []int{4, 4, 4}, func(at []word) {
+		result, done := out.at(at[0], 1), 0
+		switch {
+		case !prepacked && sizes.M < packedRows:
+			r.plainProduct(p, result, at[1], at[2], sizes.M)
+			done = sizes.N
+		case sizes.M == 1 && sizes.K*sizes.N >= streamedWeights:
+			done = r.streamedProduct(p, result, at[1], at[2])
+		}
+		r.applyEpilogue(result, sizes.M, done, sizes.N, e.at(word{}, at[0]))
 		args := r.plainRows(at[1], sizes.M, sizes.K)
-		r.blocks(sizes.N, p.blockColumns(), func(column word, columns int) {
-			plain := at[2].at(column, 4*p.columnStride())
-			if !prepacked && sizes.M < packedRows {
-				r.loop(sizes.M, func(row word) {
-					offset := at[0].at(row, 4*sizes.N)
-					r.vectorProduct(p, out.at(offset, 1).at(column, 4), at[1].at(row, 4*sizes.K), plain, columns, e.at(column, offset))
-				})
-				return
-			}
+		r.blocks(sizes.N-done, p.blockColumns(), func(column word, columns int) {
+			column = column.plus(done)
 			if args.B = at[2].at(column, 4*sizes.K); !prepacked {
 				args.B = r.temporary(0, tensor.Bytes(tensor.Float32, []int{columns + p.width, sizes.K}))
-				r.rearrange(p, args.B, plain, columns, false)
+				r.rearrange(p, args.B, at[2].at(column, 4*p.columnStride()), columns, false)
 			}
-			args.Out, args.OutStep, args.Columns = out.at(at[0], 1).at(column, 4), number(4*sizes.N), number(columns)
+			args.Out, args.OutStep, args.Columns = result.at(column, 4), number(4*sizes.N), number(columns)
 			args.Epilogue = e.at(column, at[0])
 			call(r, kernel.Gemm, &args)
 		})
 	})
 	return true
-}
-
-// vectorProduct multiplies a vector by some columns of a matrix that is not packed. p describes that.
-func (r *recorder) vectorProduct(p packing, out, vector, matrix word, columns int, e kernel.Epilogue[word]) {
-	id, args := kernel.CombineRows, kernel.VectorProduct[word]{
-		Out: out, Vector: vector, Matrix: matrix, Step: number(4 * p.channelStride()), Rows: number(p.channels), Columns: number(columns),
-	}
-	if p.columnMajor {
-		id, args.Step, args.Rows, args.Columns = kernel.DotRows, number(4*p.columnStride()), args.Columns, args.Rows
-	}
-	if call(r, id, &args); e.Stages.constant != 0 {
-		// The sums are a packed matrix of one row, so multiplying them by 1 applies the epilogue.
-		finish := r.plainRows(r.table(bits(1)), 1, 1)
-		finish.Out, finish.B, finish.Columns, finish.Epilogue = out, out, number(columns), e
-		call(r, kernel.Gemm, &finish)
-	}
 }

@@ -15,6 +15,7 @@ import (
 
 // collectAfter is how many bytes of replaced weights may lie about. A wasm memory never
 // shrinks, so they are collected early, and the next packed weights take their place.
+// A collection takes longer in a large model, so there it waits for an eighth of what earlier ones freed.
 const collectAfter = 6 << 20
 
 // packing is an arrangement of weights, which are [group][column][channel][tap] or,
@@ -89,8 +90,8 @@ func (r *recorder) rearrange(p packing, packed, plain word, count int, undo bool
 // convertOnce gives size bytes of weights in the arrangement that key stands for. Each constant is converted once for the whole session.
 func (p *Provider) convertOnce(weights *ir.Constant, key any, size int, convert func(packed, plain []byte, undo bool)) []byte {
 	replace := func(old []byte, size int) []byte {
-		if p.discarded >= collectAfter {
-			p.discarded = 0
+		if p.discarded >= max(collectAfter, p.collected/8) {
+			p.discarded, p.collected = 0, p.collected+p.discarded
 			runtime.GC()
 		}
 		p.discarded += len(old)

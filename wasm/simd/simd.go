@@ -21,8 +21,8 @@ func run(code, end, frame uint32)
 // Provider serves one session. The zero value is ready for use.
 type Provider struct {
 	scratch, frame provider.Scratch
-	// discarded counts the bytes of weights that packing has replaced since memory was last collected.
-	discarded int
+	// discarded counts the bytes of weights that packing has replaced since memory was last collected, and collected those before.
+	discarded, collected int
 }
 
 // Name implements provider.Provider.
