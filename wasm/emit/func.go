@@ -10,15 +10,37 @@ type Func struct {
 	name              string
 	index, parameters int
 	locals            []byte
-	prologue, body    []byte
-	constants         map[[16]byte]Vec
+	prologue          []byte
+	// body is a list of statements.
+	body      [][]byte
+	constants map[[16]byte]Vec
 }
 
 func (f *Func) encode() []byte {
-	return join(list(f.locals, func(t byte) []byte { return []byte{1, t} }), f.prologue, f.body, []byte{end})
+	return join(list(f.locals, func(t byte) []byte { return []byte{1, t} }), f.prologue, join(f.body...), []byte{end})
 }
 
-func (f *Func) do(parts ...[]byte) { f.body = append(f.body, join(parts...)...) }
+func (f *Func) do(parts ...[]byte) { f.body = append(f.body, join(parts...)) }
+
+// Interleave emits count independent sequences, one statement of each in turn. Engines keep that order, and a
+// processor cannot look far enough ahead to overlap long chains by itself. Only a lone sequence may branch.
+func (f *Func) Interleave(count int, sequence func(i int)) {
+	before, sequences := f.body, make([][][]byte, count)
+	for i := range sequences {
+		f.body = nil
+		sequence(i)
+		sequences[i] = f.body
+	}
+	f.body = before
+	for turn, more := 0, true; more; turn++ {
+		more = false
+		for _, statements := range sequences {
+			if turn < len(statements) {
+				f.body, more = append(f.body, statements[turn]), true
+			}
+		}
+	}
+}
 
 type local struct {
 	f     *Func

@@ -41,7 +41,7 @@ func (g *generator) blocks() {
 		c, suffix := codes{bits}, fmt.Sprintf("_%d_bits", bits)
 		g.stage(kernel.StageFine.ID(i), "stage_fine"+suffix, c, function.stageFine)
 		g.stage(kernel.StageCoarse.ID(i), "stage_coarse"+suffix, c, function.stageCoarse)
-		g.blockGemm(kernel.FineGemm.ID(i), "fine_gemm"+suffix, 2, c, function.fineRun)
+		g.blockGemm(kernel.FineGemm.ID(i), "fine_gemm"+suffix, 3, c, function.fineRun)
 		g.blockGemm(kernel.CoarseGemm.ID(i), "coarse_gemm"+suffix, 4, c, function.coarseRun)
 		g.expandBlocks(kernel.ExpandBlocks.ID(i), "expand"+suffix, c)
 	}

@@ -22,9 +22,6 @@ func (g *generator) elementwise() {
 			continue
 		}
 		m := mapping{op.Arity(), 4, 4, maxUnroll, func(f function, in []emit.Vec) emit.Vec { return f.render(op, in...) }}
-		if len(expr.Definition(op)) > op.Arity()+1 {
-			m.unroll = 2
-		}
 		g.mapKernel(kernel.OperationID(op), fmt.Sprint("operation_", op), m)
 	}
 	convert := func(id kernel.ID, name string, inSize, outSize int, apply func(f function, x emit.Vec) emit.Vec) {
@@ -57,7 +54,7 @@ func (g *generator) mapKernel(id kernel.ID, name string, m mapping) {
 		}
 		out := f.Int(outRow.Int)
 		f.sweep(args.Columns.Int, m.unroll, func(s stretch) {
-			for v := range s.vectors {
+			f.Interleave(s.vectors, func(v int) {
 				operands := make([]emit.Vec, m.inputs)
 				for i := range operands {
 					operands[i] = in[i].At(4 * m.inSize * v).Vec()
@@ -67,7 +64,7 @@ func (g *generator) mapKernel(id kernel.ID, name string, m mapping) {
 				} else {
 					f.storePart(out.Int, result, *s.lanes, m.outSize)
 				}
-			}
+			})
 			out.Advance(emit.I(4 * m.outSize * s.vectors))
 			for i := range in {
 				in[i].Advance(paces[i].Mul(emit.I(s.vectors)))

@@ -56,9 +56,7 @@ func (f function) fold(m monoid, columns emit.Int, unroll int, term func(s stret
 		parts := f.vectors(unroll, identity)
 		f.sweep(columns.Sub(done.Int).Min(emit.I(partialFloats)), unroll, func(s stretch) {
 			s.offset = f.Int(s.offset.Add(done.Mul(emit.I(4)))).Int
-			for i, part := range parts[:s.vectors] {
-				part.Set(f.include(m, part.Vec, s.valid(term(s, i), identity)))
-			}
+			f.Interleave(s.vectors, func(i int) { parts[i].Set(f.include(m, parts[i].Vec, s.valid(term(s, i), identity))) })
 		})
 		for _, part := range parts {
 			total.Set(total.Do(m.combine, part.Vec))
@@ -138,7 +136,7 @@ func (f function) softmax(args *lineArgs, out, in emit.Int) {
 
 // softmaxBelow takes the row's greatest value, and divides by no less than leastTotal.
 func (f function) softmaxBelow(peak, leastTotal emit.Vec, columns, out, in emit.Int) {
-	total := f.fold(sum, columns, 2, func(s stretch, i int) emit.Vec {
+	total := f.fold(sum, columns, 4, func(s stretch, i int) emit.Vec {
 		exponential := f.render(expr.Exp, s.load(in, i).Do(emit.Sub, peak))
 		s.store(out, i, exponential)
 		return exponential

@@ -13,7 +13,7 @@ import (
 
 const (
 	// expandedRows is the number of rows from which it pays to make floats of a part of the weights, and use Gemm.
-	expandedRows = 8
+	expandedRows = 4
 	// stagedBytes bounds the rows that are staged at once, and codeBlockBytes the codes that they then pass over.
 	stagedBytes, codeBlockBytes = 128 << 10, 64 << 10
 )
