@@ -2,8 +2,16 @@
 import { run, wasmTarget } from "./project.ts";
 
 /** Builds the Go package `main` as a WASI reactor, which exports `_initialize`, and writes it to `output`. */
-export function buildGoWasm(main: string, output: string): void {
-  run("go", ["build", "-buildmode=c-shared", "-trimpath", "-ldflags=-s -w", "-o", output, main], {
-    env: { ...wasmTarget, GOWASM: "satconv,signext" },
+export function linkGoWasm(main: string, output: string): void {
+  run("go", ["build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", output, main], {
+    env: wasmTarget,
   });
+}
+
+/** Rewrites a file that Go has linked, for either wasm target, as wasm/shrink describes. */
+export const shrinkGoWasm = (file: string): void => run("go", ["run", "./wasm/shrink", file]);
+
+export function buildGoWasm(main: string, output: string): void {
+  linkGoWasm(main, output);
+  shrinkGoWasm(output);
 }

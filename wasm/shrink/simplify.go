@@ -1,0 +1,3 @@
+package main
+
+func simplify(code []instruction) []instruction { return code }
