@@ -14,7 +14,7 @@ func (g *generator) weigh() {
 		seen, scale, peak := f.Int(reach.Min(args.Columns.Int)), f.Vec(args.Scale.float()), f.Vec(emit.Zero)
 		adjust := func(score func(s stretch, i int) emit.Vec) func() {
 			return func() {
-				peak.Set(f.fold(quickGreatest, seen.Int, 4, func(s stretch, i int) emit.Vec {
+				peak.Set(f.fold(quickGreatest, seen.Int, func(s stretch, i int) emit.Vec {
 					adjusted := f.Vec(score(s, i))
 					s.store(row.Int, i, adjusted.Vec)
 					return adjusted.Vec

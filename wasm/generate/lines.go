@@ -49,7 +49,8 @@ func (f function) include(m monoid, total, x emit.Vec) emit.Vec {
 const partialFloats = 2048
 
 // fold combines term over a row, and gives the result in every lane.
-func (f function) fold(m monoid, columns emit.Int, unroll int, term func(s stretch, i int) emit.Vec) emit.Vec {
+func (f function) fold(m monoid, columns emit.Int, term func(s stretch, i int) emit.Vec) emit.Vec {
+	const unroll = 4
 	identity := f.Float(m.identity)
 	total, done := f.Vec(identity), f.Int(emit.I(0))
 	f.DoWhile(func() {
@@ -75,7 +76,7 @@ func (f function) across(combine emit.Opcode, lanes emit.Vec) emit.Vec {
 }
 
 func (f function) foldRow(m monoid, args *lineArgs, in emit.Int) emit.Vec {
-	return f.fold(m, args.Columns.Int, 4, func(s stretch, i int) emit.Vec { return s.load(in, i) })
+	return f.fold(m, args.Columns.Int, func(s stretch, i int) emit.Vec { return s.load(in, i) })
 }
 
 func (f function) mapRow(columns, out, in emit.Int, apply func(emit.Vec) emit.Vec) {
@@ -136,7 +137,7 @@ func (f function) softmax(args *lineArgs, out, in emit.Int) {
 
 // softmaxBelow takes the row's greatest value, and divides by no less than leastTotal.
 func (f function) softmaxBelow(peak, leastTotal emit.Vec, columns, out, in emit.Int) {
-	total := f.fold(sum, columns, 4, func(s stretch, i int) emit.Vec {
+	total := f.fold(sum, columns, func(s stretch, i int) emit.Vec {
 		exponential := f.render(expr.Exp, s.load(in, i).Do(emit.Sub, peak))
 		s.store(out, i, exponential)
 		return exponential
@@ -150,10 +151,10 @@ func (f function) normalize(args *lineArgs, out, in emit.Int) {
 	f.If(args.Center.Int, func() {
 		// Summing distances from the first value keeps the mean exact for a flat row, however large its values.
 		first := f.Vec(in.At(0).Splat(4))
-		distances := f.fold(sum, args.Columns.Int, 4, func(s stretch, i int) emit.Vec { return s.load(in, i).Do(emit.Sub, first.Vec) })
+		distances := f.fold(sum, args.Columns.Int, func(s stretch, i int) emit.Vec { return s.load(in, i).Do(emit.Sub, first.Vec) })
 		mean.Set(scaled(sum, args, distances).Do(emit.Add, first.Vec))
 	})
-	squares := f.fold(sum, args.Columns.Int, 4, func(s stretch, i int) emit.Vec {
+	squares := f.fold(sum, args.Columns.Int, func(s stretch, i int) emit.Vec {
 		deviation := f.Vec(s.load(in, i).Do(emit.Sub, mean.Vec))
 		return deviation.Do(emit.Mul, deviation.Vec)
 	})

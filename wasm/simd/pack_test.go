@@ -46,6 +46,9 @@ func checkHeldOnce(t *testing.T, m *random.Model, x string, side, weightBytes in
 	if held := liveBytes() - before; held > weightBytes*11/10 {
 		t.Errorf("the session holds %d bytes for %d of weights", held, weightBytes)
 	}
+	// Many rows need working memory, which is kept.
+	m.Feeds[x] = m.Floats(8, side)
+	m.Run(t, session)
 	// These need new sizes, and new lowerings.
 	for _, shape := range [][]int{{2, side}, {3, side}, {2, 2, side}, {side}} {
 		m.Feeds[x] = m.Floats(shape...)
