@@ -16,6 +16,19 @@ export interface Transfer {
   onProgress?(progress: Progress): void;
 }
 
+/** Settles as the work does, or with the signal's reason as soon as it is aborted. Shared work goes on. */
+export function abortable<Result>(signal: AbortSignal | undefined, work: () => Promise<Result>): Promise<Result> {
+  if (!signal) return work();
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work()
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
 export const readFailure = (location: string, cause: unknown) =>
   failure("READ_FAILED", `cannot read ${nameOf(location)}: ${cause instanceof Error ? cause.message : cause}`, cause);
 

@@ -1,35 +1,64 @@
 import { VERSION } from "./version.ts";
+import type { GpuAdapter, GpuDevice } from "./webgpu-types.ts";
 
-export interface WasmFlags {
-  /** The folder that holds Ortolan's .wasm files. By default they are beside the script. */
-  baseUrl?: string | URL;
-  /** `"fixed"` keeps to plain SIMD where relaxed SIMD is available. */
-  simd?: boolean | "fixed" | "relaxed";
-  /** onnxruntime-web's other flags, such as `wasmPaths` and `numThreads`, are accepted and have no effect. */
-  [flag: string]: unknown;
-}
+// Each interface ends with flags of onnxruntime-web, which are accepted and have no effect.
+export declare namespace Env {
+  type WasmPathPrefix = string;
+  type WasmFilePaths = { wasm?: URL | string; mjs?: URL | string };
+  type WasmPrefixOrFilePaths = WasmPathPrefix | WasmFilePaths;
 
-export interface WebGpuFlags {
-  /** These two are given to `requestAdapter`. The default preference is "high-performance". */
-  powerPreference?: GPUPowerPreference;
-  forceFallbackAdapter?: boolean;
-  /** The adapter to request a device of. Ortolan sets it once it has one. */
-  adapter?: GPUAdapter;
-  /** The device of all sessions that name none. Reading it requests one, if there is none yet. */
-  device?: GPUDevice | Promise<GPUDevice>;
-  /** onnxruntime-web's other flags are accepted and have no effect. */
-  [flag: string]: unknown;
+  interface WebAssemblyFlags {
+    /** The folder that holds Ortolan's .wasm files. By default they are beside the script. */
+    baseUrl?: string | URL;
+    /** `"fixed"` keeps to plain SIMD where relaxed SIMD is available. */
+    simd?: boolean | "fixed" | "relaxed";
+
+    numThreads?: number;
+    wasmPaths?: WasmPrefixOrFilePaths;
+    wasmBinary?: ArrayBufferLike | Uint8Array;
+    initTimeout?: number;
+    proxy?: boolean;
+    trace?: boolean;
+  }
+
+  interface WebGpuFlags {
+    /** These two are given to `requestAdapter`. The default preference is "high-performance". */
+    powerPreference?: "low-power" | "high-performance";
+    forceFallbackAdapter?: boolean;
+    /** The adapter to request a device of. It is undefined until the caller sets it, or Ortolan has one. */
+    adapter: GpuAdapter;
+    /** The device of all sessions that name none. Await it: reading it requests one, if there is none yet. */
+    get device(): Promise<GpuDevice>;
+    set device(device: GpuDevice | undefined);
+
+    profiling: { mode?: "off" | "default"; ondata?(data: WebGpuProfilingData): void };
+    profilingMode?: "off" | "default";
+    validateInputContent?: boolean;
+  }
+
+  type WebGpuProfilingData = Record<"version" | "kernelId" | "startTime" | "endTime", number> &
+    Record<"kernelType" | "kernelName" | "programName", string> &
+    Record<"inputsMetadata" | "outputsMetadata", readonly { dims: readonly number[]; dataType: string }[]>;
+
+  type WebGLFlags = Record<string, unknown>;
 }
 
 export interface Env {
+  /** `web` is always undefined, because clients take it as the version of onnxruntime-web to download. */
+  readonly versions: {
+    readonly common: string;
+    readonly ortolan: string;
+    readonly web?: string;
+    readonly node?: string;
+  };
+  readonly wasm: Env.WebAssemblyFlags;
+  readonly webgpu: Env.WebGpuFlags;
+
+  readonly webgl: Env.WebGLFlags;
   logLevel?: "verbose" | "info" | "warning" | "error" | "fatal";
   debug?: boolean;
   trace?: boolean;
-  /** There is no `web` entry, because clients take that as the version of onnxruntime-web to download. */
-  readonly versions: { readonly common: string; readonly ortolan: string };
-  readonly wasm: WasmFlags;
-  readonly webgl: Record<string, unknown>;
-  readonly webgpu: WebGpuFlags;
+  [flag: string]: unknown;
 }
 
 export const env: Env = {
@@ -37,5 +66,6 @@ export const env: Env = {
   versions: { common: VERSION, ortolan: VERSION },
   wasm: {},
   webgl: {},
-  webgpu: {},
+  // gpu/connect.ts adds the device.
+  webgpu: { profiling: {} } as Env.WebGpuFlags,
 };

@@ -1,8 +1,31 @@
+export type { Progress } from "./download.ts";
 export { type Env, env } from "./env.ts";
 export { OrtolanError } from "./error.ts";
+export type {
+  FromImageOptions,
+  FromImageOptions as TensorFromImageBitmapOptions,
+  FromImageOptions as TensorFromImageDataOptions,
+  FromImageOptions as TensorFromImageElementOptions,
+  FromImageOptions as TensorFromUrlOptions,
+  ImageFormat,
+  ImageSource,
+  ImageTensorLayout,
+  ToImageOptions,
+  ToImageOptions as TensorToDataUrlOptions,
+  ToImageOptions as TensorToImageDataOptions,
+} from "./image.ts";
 export type { Kernels } from "./modules.ts";
-export type { RunOptions, SessionOptions } from "./options.ts";
+export type {
+  ExternalDataFileDescription,
+  ExternalDataFileType,
+  FileSource as FileType,
+  OutputLocation as OnnxValueDataLocation,
+  RunOptions,
+  SessionOptions,
+} from "./options.ts";
 export type { Placement, Step } from "./placement.ts";
-export { InferenceSession } from "./session.ts";
-export { Tensor, type TypedTensor } from "./tensor.ts";
+export { InferenceSession, type InferenceSessionFactory } from "./session.ts";
+export type { GpuBufferOptions as TensorFromGpuBufferOptions } from "./tensor.ts";
+export { type OnnxValue, Tensor, type TensorConstructor, type TypedTensor } from "./tensor-types.ts";
+export type { ChromeTrace, TraceEvent } from "./trace.ts";
 export type { Feed, TensorLike, Value, ValueMetadata } from "./values.ts";

@@ -1,5 +1,7 @@
+import type { Transfer } from "./download.ts";
 import { failure } from "./error.ts";
 import type { Kernels } from "./modules.ts";
+import type { GpuDevice } from "./webgpu-types.ts";
 
 export type FileSource = string | URL | Blob | Uint8Array | ArrayBufferLike;
 
@@ -8,7 +10,7 @@ export interface ProviderOptions {
   /** For `wasm`: the CPU kernels, where the fastest are not wanted. */
   readonly kernels?: Kernels;
   /** For `webgpu`: the device to run on. */
-  readonly device?: GPUDevice;
+  readonly device?: GpuDevice;
   /**
    * For `webgpu`: runs each step on the CPU too, and fails at the first node whose results differ.
    * A number is the share of the greatest result that is allowed. `true` stands for 0.001.
@@ -18,28 +20,62 @@ export interface ProviderOptions {
   readonly [option: string]: unknown;
 }
 
-export type ExecutionProvider = string | ProviderOptions;
+export type ExecutionProvider = string | ProviderOptions | { readonly name: string };
 
-export type OutputLocation = "cpu" | "cpu-pinned" | "gpu-buffer";
+/** onnxruntime-web's names. A session takes "cpu", "cpu-pinned" (the same) and "gpu-buffer". */
+export type OutputLocation = "cpu" | "cpu-pinned" | "gpu-buffer" | "none" | "texture" | "ml-tensor";
 
-export interface SessionOptions {
+export interface ExternalDataFileDescription {
+  /** The location that the model names. */
+  path: string;
+  data: FileSource;
+}
+
+/** A string is both the location that the model names and where to read it. */
+export type ExternalDataFileType = string | ExternalDataFileDescription;
+
+/** onnxruntime-web's options that are accepted and have no effect. */
+interface IgnoredOptions {
+  logSeverityLevel?: 0 | 1 | 2 | 3 | 4;
+  logVerbosityLevel?: number;
+  extra?: Record<string, unknown>;
+}
+
+interface IgnoredSessionOptions extends IgnoredOptions {
+  graphOptimizationLevel?: "disabled" | "basic" | "extended" | "layout" | "all";
+  executionMode?: "sequential" | "parallel";
+  intraOpNumThreads?: number;
+  interOpNumThreads?: number;
+  enableCpuMemArena?: boolean;
+  enableMemPattern?: boolean;
+  enableGraphCapture?: boolean;
+  optimizedModelFilePath?: string;
+  profileFilePrefix?: string;
+  logId?: string;
+}
+
+interface Settings {
   /** In order of preference. Unknown names are skipped, and the CPU is always the last resort. */
   executionProviders?: readonly ExecutionProvider[];
-  /** `path` is the location that the model names. A string is both that and where to read it. */
-  externalData?: readonly (string | { path: string; data: FileSource })[];
+  /** Files that are not listed are looked for beside the model. */
+  externalData?: readonly ExternalDataFileType[];
   /** Fixes symbolic dimensions of the inputs, by name. */
   freeDimensionOverrides?: Readonly<Record<string, number>>;
   /** For all outputs, or by name. Without a GPU, and for empty tensors, it is the CPU all the same. */
   preferredOutputLocation?: OutputLocation | Readonly<Record<string, OutputLocation>>;
-  /** onnxruntime-web's other options are accepted and have no effect. */
-  [option: string]: unknown;
+  /** Profiles from the start, with the loading. */
+  enableProfiling?: boolean;
 }
 
-export interface RunOptions {
+export interface SessionOptions extends Settings, Transfer, IgnoredSessionOptions {}
+
+export type CheckedOptions = Required<Settings> & Transfer;
+
+export interface RunOptions extends IgnoredOptions {
   /** Refuses the run. */
   terminate?: boolean;
-  /** onnxruntime-web's other options are accepted and have no effect. */
-  [option: string]: unknown;
+  /** Has no effect. */
+  tag?: string;
 }
 
 function checkList<Entry>(name: string, list: readonly Entry[] | undefined): readonly Entry[] {
@@ -49,10 +85,21 @@ function checkList<Entry>(name: string, list: readonly Entry[] | undefined): rea
 }
 
 /** Fills in what is absent or null. */
-export function checkOptions(options: unknown): Required<SessionOptions> {
+export function checkOptions(options: unknown): CheckedOptions {
   if (typeof options !== "object") throw failure("INVALID_INPUT", "options must be an object");
-  const { executionProviders, externalData, freeDimensionOverrides, preferredOutputLocation } =
-    options as SessionOptions;
+  const {
+    executionProviders,
+    externalData,
+    freeDimensionOverrides,
+    preferredOutputLocation,
+    enableProfiling,
+    signal,
+    onProgress,
+  } = options as SessionOptions;
+  if (signal != null && typeof signal.throwIfAborted !== "function")
+    throw failure("INVALID_INPUT", "signal must be an AbortSignal");
+  if (onProgress != null && typeof onProgress !== "function")
+    throw failure("INVALID_INPUT", "onProgress must be a function");
   const preferred = preferredOutputLocation ?? "cpu";
   for (const location of typeof preferred === "object" ? Object.values(preferred) : [preferred]) {
     if (!["cpu", "cpu-pinned", "gpu-buffer"].includes(location)) {
@@ -69,5 +116,8 @@ export function checkOptions(options: unknown): Required<SessionOptions> {
     externalData: checkList("externalData", externalData),
     freeDimensionOverrides: freeDimensionOverrides ?? {},
     preferredOutputLocation: preferred,
+    enableProfiling: Boolean(enableProfiling),
+    signal: signal ?? undefined,
+    onProgress,
   };
 }

@@ -4,10 +4,18 @@ import { failure } from "./error.ts";
 import type { GpuRequest } from "./gpu/connect.ts";
 import { availableKernels, type Kernels } from "./modules.ts";
 import type { ExecutionProvider, ProviderOptions } from "./options.ts";
-import type { RawStep, Report } from "./runtime.ts";
+import type { Report } from "./runtime.ts";
 
 /** One kernel of a run. Fused nodes are listed under one of them. */
-export type Step = Omit<RawStep, "nanoseconds">;
+export interface Step {
+  node: string;
+  operator: string;
+  primitive: string;
+  provider: string;
+  /** Says why a step that the GPU was offered is on the CPU. It is empty otherwise. */
+  reason: string;
+  dims: number[];
+}
 
 export interface Placement {
   /** "webgpu" if any step of the last run was on the GPU, or before the first run, if any may be. */
@@ -19,6 +27,7 @@ export interface Placement {
   steps: Step[];
 }
 
+/** @internal */
 export interface Choice {
   kernels: Kernels;
   kernelsReason: string;
@@ -41,6 +50,7 @@ function chooseKernels(requested: Kernels | undefined): [Kernels, string] {
   return [available[0] as Kernels, "these are the fastest kernels that this engine runs"];
 }
 
+/** @internal */
 export function choose(providers: readonly ExecutionProvider[]): Choice {
   const named = providers.map(
     (provider): ProviderOptions => (typeof provider === "string" ? { name: provider } : provider),
@@ -61,6 +71,7 @@ export function choose(providers: readonly ExecutionProvider[]): Choice {
   return { ...choice, gpu: { selective: !first, device: first?.device, tolerance } };
 }
 
+/** @internal */
 export function placementOf({ kernels, kernelsReason, note, gpu, refusal }: Choice, report: Report): Placement {
   const steps = report.steps.map(({ nanoseconds: _, ...step }) => step);
   const place = (provider: Placement["provider"], reason: string) => ({

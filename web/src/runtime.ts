@@ -2,6 +2,7 @@ import { type ErrorDetails, failure, OrtolanError } from "./error.ts";
 import { Bridge } from "./gpu/bridge.ts";
 import type { Connection, GpuRequest } from "./gpu/connect.ts";
 import { compileModule, type Kernels } from "./modules.ts";
+import type { Step } from "./placement.ts";
 import { ResultReader } from "./results.ts";
 import type { Checked, Declaration } from "./values.ts";
 import { systemCalls } from "./wasi.ts";
@@ -30,20 +31,9 @@ interface Exports {
 
 type RunCommands = (code: number, end: number, frame: number) => void;
 
-export interface RawStep {
-  node: string;
-  operator: string;
-  primitive: string;
-  provider: string;
-  /** Says why a step that the GPU was offered is on the CPU. It is empty otherwise. */
-  reason: string;
-  dims: number[];
-  nanoseconds: number;
-}
-
 /** The steps of the last run, and why it left the GPU, if it did. */
 export interface Report {
-  steps: RawStep[];
+  steps: (Step & { nanoseconds: number })[];
   failure: string;
 }
 

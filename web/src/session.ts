@@ -1,6 +1,7 @@
+import { abortable } from "./download.ts";
 import type { NumericData } from "./element-types.ts";
 import { failure } from "./error.ts";
-import { bytesOf, isBuffer, locationOf, readExternalData } from "./files.ts";
+import { isBuffer, locationOf, readExternalData, readModel } from "./files.ts";
 import { connect } from "./gpu/connect.ts";
 import { countReader, type Destination, GpuRunner } from "./gpu/runner.ts";
 import * as options from "./options.ts";
@@ -9,18 +10,22 @@ import { Queue } from "./queue.ts";
 import type { ResultReader } from "./results.ts";
 import { type Report, Runtime } from "./runtime.ts";
 import { Tensor } from "./tensor.ts";
+import { type ChromeTrace, TraceRecorder } from "./trace.ts";
 import {
   type Checked,
+  type ContainerMetadata,
   checkFeed,
   contentsOf,
   describe,
   type Feed,
   gpuContentsOf,
   snapshot,
+  type TensorMetadata,
   type Value,
   type ValueMetadata,
 } from "./values.ts";
 
+type Feeds = Readonly<Record<string, Feed>>;
 type Targets = Map<string, Tensor | null> | undefined;
 
 const invalid = (problem: string) => failure("INVALID_INPUT", problem);
@@ -55,6 +60,7 @@ export class InferenceSession {
   readonly #queue = new Queue();
   #running = false;
   #timed = false;
+  #trace = new TraceRecorder();
   #report: Report = { steps: [], failure: "" };
 
   private constructor(
@@ -87,14 +93,20 @@ export class InferenceSession {
       }
       source = new Uint8Array(model, offset, length);
     }
-    const { executionProviders, externalData, freeDimensionOverrides, preferredOutputLocation } = options.checkOptions(
-      rest[0] ?? {},
-    );
+    const settings = options.checkOptions(rest[0] ?? {});
+    return abortable(settings.signal, () => InferenceSession.#load(source, settings));
+  }
+
+  static async #load(source: options.FileSource, settings: options.CheckedOptions): Promise<InferenceSession> {
+    const started = performance.now();
+    const { executionProviders, freeDimensionOverrides, preferredOutputLocation, signal } = settings;
     const choice = choose(executionProviders);
     const connecting = choice.gpu && connect(choice.gpu);
-    const [bytes, runtime] = await Promise.all([bytesOf(source, "the model"), Runtime.create(choice.kernels)]);
-    const files = await readExternalData(runtime.decode(bytes), externalData, locationOf(source));
+    const [bytes, runtime] = await Promise.all([readModel(source, settings), Runtime.create(choice.kernels)]);
+    signal?.throwIfAborted();
+    const files = await readExternalData(runtime.decode(bytes), settings, locationOf(source));
     const connection = await connecting;
+    signal?.throwIfAborted();
     let gpu: GpuRunner | undefined;
     if (typeof connection === "string") choice.refusal = connection;
     else if (connection && choice.gpu) gpu = new GpuRunner(runtime, runtime.useGpu(connection, choice.gpu));
@@ -106,6 +118,10 @@ export class InferenceSession {
         (typeof preferredOutputLocation === "string" ? preferredOutputLocation : preferredOutputLocation[name]) ===
         "gpu-buffer",
     );
+    if (settings.enableProfiling) {
+      session.startProfiling();
+      session.#trace.add("create", started, performance.now());
+    }
     return session;
   }
 
@@ -120,19 +136,15 @@ export class InferenceSession {
    * Name a type for `Output` where a model gives sequences, maps or optionals.
    */
   run<Output extends Value = Tensor>(
-    feeds: InferenceSession.FeedsType,
+    feeds: Feeds,
     options?: options.RunOptions,
   ): Promise<InferenceSession.ReturnType<Output>>;
   run<Output extends Value = Tensor>(
-    feeds: InferenceSession.FeedsType,
+    feeds: Feeds,
     fetches: InferenceSession.FetchesType,
     options?: options.RunOptions,
   ): Promise<InferenceSession.ReturnType<Output>>;
-  async run(
-    feeds: InferenceSession.FeedsType,
-    fetches?: unknown,
-    last?: unknown,
-  ): Promise<InferenceSession.ReturnType<Value>> {
+  async run(feeds: Feeds, fetches?: unknown, last?: unknown): Promise<InferenceSession.ReturnType<Value>> {
     const inputs = this.#checkFeeds(feeds);
     const targets = this.#checkFetches(fetches);
     if (((targets ? last : fetches) as options.RunOptions | undefined)?.terminate) {
@@ -142,7 +154,16 @@ export class InferenceSession {
     if (this.#gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
       return this.#enqueue(runtime, inputs, { ...feeds }, targets);
     }
-    return this.#deliver(this.#runOnCpu(runtime, inputs, targets), targets);
+    const started = this.#timed ? performance.now() : undefined;
+    const outputs = this.#deliver(this.#runOnCpu(runtime, inputs, targets), targets);
+    this.#record(runtime, started);
+    return outputs;
+  }
+
+  /** `started` is undefined for a run that was not timed. */
+  #record(runtime: Runtime, started: number | undefined): void {
+    if (started === undefined || this.#trace.full) return;
+    this.#trace.add("run", started, performance.now(), runtime.report().steps);
   }
 
   #runOnCpu(runtime: Runtime, inputs: Checked[], targets: Targets): (Value | undefined)[] {
@@ -155,12 +176,7 @@ export class InferenceSession {
   }
 
   /** A run that cannot start at once copies its inputs, because the caller may fill the same arrays for the next. */
-  #enqueue(
-    runtime: Runtime,
-    checked: Checked[],
-    feeds: InferenceSession.FeedsType,
-    targets: Targets,
-  ): Promise<Record<string, Value>> {
+  #enqueue(runtime: Runtime, checked: Checked[], feeds: Feeds, targets: Targets): Promise<Record<string, Value>> {
     const gpu = this.#gpu;
     const unreachable = (input: Checked) => "buffer" in input && !gpu?.reaches(input);
     const held = this.#queue.busy || checked.some(unreachable) ? checked.map(snapshot) : checked;
@@ -171,10 +187,12 @@ export class InferenceSession {
           if (unreachable(input)) held[index] = await this.#download(this.inputNames[index] as string, feeds);
         }
         runtime.setTimed(this.#timed);
+        const started = this.#timed ? performance.now() : undefined;
         this.#running = true;
         const results = gpu
           ? await gpu.run(this.inputNames, held, this.#destinations(targets))
           : this.#runOnCpu(runtime, held, targets);
+        this.#record(runtime, started);
         return this.#deliver(results, targets);
       } finally {
         this.#running = false;
@@ -183,7 +201,7 @@ export class InferenceSession {
     });
   }
 
-  async #download(name: string, feeds: InferenceSession.FeedsType): Promise<Checked> {
+  async #download(name: string, feeds: Feeds): Promise<Checked> {
     const tensor = feeds[name] as Tensor;
     const data = await tensor.getData().catch((cause: Error) => {
       const problem = `input "${name}" is on a GPU that this session does not use, and cannot be read (${cause.message})`;
@@ -210,7 +228,7 @@ export class InferenceSession {
     return Object.fromEntries(entries);
   }
 
-  #checkFeeds(feeds: InferenceSession.FeedsType): Checked[] {
+  #checkFeeds(feeds: Feeds): Checked[] {
     if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || ArrayBuffer.isView(feeds.data)) {
       throw invalid("feeds must be an object that maps input names to tensors");
     }
@@ -258,8 +276,9 @@ export class InferenceSession {
     if (!this.#running) runtime.setTimed(timed);
   }
 
-  /** Times the steps of the runs that follow. On a GPU, each step then waits for the one before. */
+  /** Times the steps of the runs that follow, in a new trace. On a GPU, each step then waits for the one before. */
   startProfiling(): void {
+    if (!this.#timed) this.#trace = new TraceRecorder();
     this.#setTimed(true);
   }
 
@@ -267,6 +286,11 @@ export class InferenceSession {
   endProfiling(): (Step & { milliseconds: number })[] {
     this.#setTimed(false);
     return this.#lastReport().steps.map(({ nanoseconds, ...step }) => ({ ...step, milliseconds: nanoseconds / 1e6 }));
+  }
+
+  /** The profiled runs. As JSON, this opens in Chrome's Performance panel and in Perfetto. */
+  chromeTrace(): ChromeTrace {
+    return { traceEvents: [...this.#trace.events] };
   }
 
   /** Lets go of the session's memory, once the runs that have been asked for are over. Outputs stay valid. A second call does nothing. */
@@ -277,11 +301,42 @@ export class InferenceSession {
   }
 }
 
+export type InferenceSessionFactory = Pick<typeof InferenceSession, "create">;
+
+/** Inside the namespace, the plain name is its own member. */
+type Metadata = ValueMetadata;
+type Provider<Name extends string> = options.ProviderOptions & { readonly name: Name };
+
+/** The names that programs for onnxruntime-web use. */
 export declare namespace InferenceSession {
   type SessionOptions = options.SessionOptions;
   type RunOptions = options.RunOptions;
-  type FeedsType = Readonly<Record<string, Feed>>;
-  type FetchesType = readonly string[] | Readonly<Record<string, Tensor | null>>;
+  type OnnxValueMapType = Readonly<Record<string, Tensor>>;
+  type NullableOnnxValueMapType = Readonly<Record<string, Tensor | null>>;
+  type FeedsType = OnnxValueMapType;
+  type FetchesType = readonly string[] | NullableOnnxValueMapType;
   type ReturnType<Output extends Value = Tensor> = Record<string, Output>;
-  type OnnxValueMapType = ReturnType;
+  type ValueMetadata = Metadata;
+  type TensorValueMetadata = TensorMetadata;
+  type NonTensorValueMetadata = ContainerMetadata;
+  type ExecutionProviderConfig = options.ExecutionProvider;
+  type ExecutionProviderOption = { readonly name: string };
+  type ExecutionProviderName =
+    | "cpu"
+    | "wasm"
+    | "webgpu"
+    | "webgl"
+    | "webnn"
+    | "xnnpack"
+    | "cuda"
+    | "dml"
+    | "coreml"
+    | "nnapi"
+    | "qnn"
+    | "tensorrt";
+  type CpuExecutionProviderOption = Provider<"cpu">;
+  type WebAssemblyExecutionProviderOption = Provider<"wasm">;
+  type WebGpuExecutionProviderOption = Provider<"webgpu">;
+  type WebGLExecutionProviderOption = Provider<"webgl">;
+  type WebNNExecutionProviderOption = Provider<"webnn">;
 }

@@ -8,6 +8,16 @@ import {
   typeByName,
 } from "./element-types.ts";
 import { failure } from "./error.ts";
+import {
+  encodeImage,
+  type FromImageOptions,
+  type ImageSource,
+  readImage,
+  type ToImageOptions,
+  writeImage,
+} from "./image.ts";
+import type { OutputLocation } from "./options.ts";
+import type { GpuBuffer } from "./webgpu-types.ts";
 
 type TensorData = DataTypeMap[TensorType];
 type PlainData = readonly number[] | readonly bigint[] | readonly boolean[] | readonly string[];
@@ -51,7 +61,7 @@ interface Extents {
 
 /** A tensor's fields, once they are known to agree. */
 export type Contents = Extents & { data: TensorData };
-export type GpuContents = Extents & { buffer: GPUBuffer };
+export type GpuContents = Extents & { buffer: GpuBuffer };
 
 export const byteSize = ({ array, packing }: ElementType, size: number): number =>
   Math.ceil(size / packing) * (array?.BYTES_PER_ELEMENT ?? 0);
@@ -88,7 +98,7 @@ const STORAGE = 128;
 export function checkGpuContents(
   subject: string,
   type: unknown,
-  buffer: GPUBuffer,
+  buffer: GpuBuffer,
   dims: readonly number[],
 ): GpuContents {
   const elementType = checkType(subject, type);
@@ -127,7 +137,7 @@ export class Tensor<Type extends TensorType = TensorType> {
   dims: readonly number[];
   readonly size: number;
   private cpuData: DataTypeMap[Type] | undefined;
-  declare private gpu?: GpuBufferOptions<Type> & { buffer: GPUBuffer; downloading?: Promise<DataTypeMap[Type]> };
+  declare private gpu?: GpuBufferOptions<Type> & { buffer: GpuBuffer; downloading?: Promise<DataTypeMap[Type]> };
 
   constructor(type: Type, data: DataTypeMap[Type] | Uint8ClampedArray | PlainData, dims?: readonly number[]);
   constructor(data: DataTypeMap[Type] | Uint8ClampedArray | readonly boolean[], dims?: readonly number[]);
@@ -144,7 +154,7 @@ export class Tensor<Type extends TensorType = TensorType> {
 
   /** Makes a tensor of the first bytes of a buffer, which must belong to the session's device. */
   static fromGpuBuffer<Type extends TensorType = "float32">(
-    buffer: GPUBuffer,
+    buffer: GpuBuffer,
     options: GpuBufferOptions<Type>,
   ): Tensor<Type> {
     const { elementType, dims, size } = checkGpuContents(
@@ -161,18 +171,50 @@ export class Tensor<Type extends TensorType = TensorType> {
     });
   }
 
+  /** The same as the constructor, because no memory is pinned. */
+  static fromPinnedBuffer<Type extends TensorType>(
+    type: Type,
+    data: DataTypeMap[Type],
+    dims?: readonly number[],
+  ): Tensor<Type> {
+    return new Tensor(type, data, dims);
+  }
+
+  /** Makes a batch of one image. */
+  static async fromImage<Type extends "float32" | "uint8" = "float32">(
+    source: ImageSource,
+    options?: FromImageOptions & { dataType?: Type },
+  ): Promise<Tensor<Type>> {
+    const { data, dims } = await readImage(source, options ?? {});
+    return new Tensor(data as DataTypeMap[Type], dims);
+  }
+
+  toImageData(options?: ToImageOptions): ImageData {
+    const { data, type, dims } = this;
+    if (typeByName.get(type)?.encoded || Array.isArray(data) || type.endsWith("int64")) {
+      throw invalid("the tensor", `has type ${type}, which cannot be an image`);
+    }
+    return writeImage(data as ArrayLike<number>, type, dims, options ?? {});
+  }
+
+  /** Gives a PNG. */
+  toDataURL(options?: ToImageOptions): string {
+    return encodeImage(this.toImageData(options));
+  }
+
   get data(): DataTypeMap[Type] {
     if (!this.cpuData)
       throw invalid("the tensor", this.gpu ? "is on the GPU; await getData() to read it" : "is disposed");
     return this.cpuData;
   }
 
-  get gpuBuffer(): GPUBuffer {
+  get gpuBuffer(): GpuBuffer {
     if (!this.gpu) throw invalid("the tensor", this.cpuData ? "is not on the GPU" : "is disposed");
     return this.gpu.buffer;
   }
 
-  get location(): "cpu" | "gpu-buffer" | "none" {
+  /** "cpu", "gpu-buffer", or "none" once disposed. */
+  get location(): OutputLocation {
     return this.cpuData ? "cpu" : this.gpu ? "gpu-buffer" : "none";
   }
 
@@ -212,10 +254,3 @@ export class Tensor<Type extends TensorType = TensorType> {
     this.releaseBuffer();
   }
 }
-
-export declare namespace Tensor {
-  type Type = TensorType;
-  type DataType = TensorData;
-}
-
-export type TypedTensor<Type extends TensorType> = Tensor<Type>;

@@ -15,16 +15,16 @@ export type Value = Tensor | Value[] | Map<Scalar, Scalar> | null;
 /** An input. */
 export type Feed = TensorLike | readonly Feed[] | ReadonlyMap<Scalar, Scalar> | null | undefined;
 
-interface TensorMetadata {
+export interface TensorMetadata {
   readonly name: string;
   readonly isTensor: true;
-  /** Undefined where the model declares no type. */
-  readonly type: TensorType | undefined;
+  /** Undefined in a model that declares none, which ONNX's own checker refuses. */
+  readonly type: TensorType;
   /** A dynamic dimension is its name, or "". */
   readonly shape: readonly (number | string)[];
 }
 
-interface ContainerMetadata {
+export interface ContainerMetadata {
   readonly name: string;
   readonly isTensor: false;
   readonly kind: keyof typeof containerTypes;
@@ -49,7 +49,8 @@ export type Declaration = { name: string; type: number } & (
 
 export function describe(declared: Declaration): ValueMetadata {
   const { name, type } = declared;
-  if ("shape" in declared) return { name, isTensor: true, type: typeByNumber.get(type)?.name, shape: declared.shape };
+  if ("shape" in declared)
+    return { name, isTensor: true, type: typeByNumber.get(type)?.name as TensorType, shape: declared.shape };
   const common = { name, isTensor: false, item: describe(declared.item) } as const;
   if (type === containerTypes.map) return { ...common, kind: "map", key: typeByNumber.get(declared.key)?.name };
   return { ...common, kind: type === containerTypes.sequence ? "sequence" : "optional" };
