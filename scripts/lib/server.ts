@@ -12,11 +12,16 @@ export interface Server {
  * Serves folders, each under its prefix, to this machine alone. "/" is an empty page unless a folder has it.
  * Pages are cross-origin isolated, which gives them a precise clock.
  */
-export async function serve(folders: Record<string, string>, port = 0): Promise<Server> {
+export async function serve(
+  folders: Record<string, string>,
+  port = 0,
+  headers: Record<string, string> = {},
+): Promise<Server> {
   const mounts = Object.entries(folders).map(([prefix, folder]) => ({ prefix, send: sirv(folder, { dev: true }) }));
   const server = createServer((request, response) => {
     response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
     response.setHeader("Cross-Origin-Embedder-Policy", "require-corp");
+    for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     const url = request.url ?? "/";
     const mount = mounts.find(({ prefix }) => url.startsWith(prefix));
     if (mount) {
