@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"weak"
@@ -156,12 +157,16 @@ func sharingKey(node *Node) string {
 	return string(key)
 }
 
+var identitySeed = maphash.MakeSeed()
+
 func (f *Folder) share(key string, storage *Storage) {
 	if len(f.shared) >= f.sweepAt {
 		maps.DeleteFunc(f.shared, func(_ string, storage weak.Pointer[Storage]) bool { return storage.Value() == nil })
 		f.sweepAt = 2*len(f.shared) + 64
 	}
 	f.shared[key] = weak.Make(storage)
+	// A result that was collected and is computed again keeps its identity, so that what was derived from it is still found.
+	storage.serial = int64(maphash.String(identitySeed, key))
 }
 
 // Number gives the value of a constant that has one element, of a numeric or bool type.

@@ -1,10 +1,13 @@
 package optimize_test
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 
 	"ortolan/core"
+	"ortolan/core/ir"
+	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/internal/cases"
 	"ortolan/internal/modelfile"
@@ -129,6 +132,39 @@ func TestRecurrentWeightsStayQuantized(t *testing.T) {
 		want, _ := run(t, m, m.Op("GRU", nil, x, hidden(m, w), hidden(m, r)))
 		if requireNear(t, got, want); slices.Contains(primitives, "Map") {
 			t.Errorf("the model ran as %v", primitives)
+		}
+	})
+}
+
+// storages is a provider that only notes the constants that it is offered.
+type storages map[*ir.Storage]bool
+
+func (storages) Name() string { return "notes" }
+
+func (s storages) Prepare(step *provider.Step) provider.Kernel {
+	for _, in := range step.In {
+		if in.Constant != nil {
+			s[in.Constant.Storage] = true
+		}
+	}
+	return nil
+}
+
+// An odd number of packed zero points is cut and then widened. Nothing keeps what lies between.
+func TestLoweringsShareWhatTakesTwoFolds(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		const k, n, blocks = 48, 1000, 3
+		x, seen := m.Feed(m.Floats(k)), storages{}
+		m.Finish("y", m.Op("com.microsoft.MatMulNBits", modelfile.Attributes{"K": k, "N": n, "block_size": 16},
+			x, m.Constant(m.Codes(tensor.Uint8, n, blocks, 8)), m.Constant(m.Floats(n, blocks)), m.Constant(m.Codes(tensor.Uint8, n, 2))))
+		session := m.Load(t, core.Options{Providers: []provider.Provider{seen}})
+		for _, shape := range [][]int{{k}, {2, k}, {2, 2, k}} {
+			m.Feeds[x] = m.Floats(shape...)
+			m.Run(t, session)
+			runtime.GC()
+		}
+		if len(seen) != 3 {
+			t.Errorf("the codes, scales and zero points are held in %d places", len(seen))
 		}
 	})
 }

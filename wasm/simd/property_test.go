@@ -67,18 +67,22 @@ func TestPool(t *testing.T) {
 	})
 }
 
+// convolution gives a Conv's attributes, and the shapes of its input and weights.
+func convolution(m *random.Model) (a attributes, x, weights []int) {
+	groups, channels, filters := random.Pick(m, 1, 1, 2, 3), m.Extent(9), m.Extent(21)
+	if m.OneIn(2) {
+		groups, channels, filters = m.Between(2, 21), 1, random.Pick(m, 1, 1, 1, 2)
+	}
+	spatial := spatialShape(m, groups*max(channels, filters/3))
+	a = windowOver(m, spatial)
+	a["group"] = groups
+	return a, slices.Concat([]int{m.Extent(2), groups * channels}, spatial), slices.Concat([]int{groups * filters, channels}, a["kernel_shape"].([]int))
+}
+
 func TestConv(t *testing.T) {
 	property(t, 400, func(m *random.Model) string {
-		groups, channels, filters := random.Pick(m, 1, 1, 2, 3), m.Extent(9), m.Extent(21)
-		if m.OneIn(2) {
-			groups, channels, filters = m.Between(2, 21), 1, random.Pick(m, 1, 1, 1, 2)
-		}
-		spatial := spatialShape(m, groups*max(channels, filters/3))
-		a := windowOver(m, spatial)
-		a["group"] = groups
-		x := m.Feed(m.Floats(slices.Concat([]int{m.Extent(2), groups * channels}, spatial)...))
-		weights := m.Floats(slices.Concat([]int{groups * filters, channels}, a["kernel_shape"].([]int))...)
-		return m.Op("Conv", a, x, m.Either(weights), m.Either(m.Floats(groups*filters)))
+		a, x, weights := convolution(m)
+		return m.Op("Conv", a, m.Feed(m.Floats(x...)), m.Either(m.Floats(weights...)), m.Either(m.Floats(weights[0])))
 	})
 }
 

@@ -66,19 +66,12 @@ func TestIntegerMatMul(t *testing.T) {
 
 func TestIntegerConv(t *testing.T) {
 	property(t, 400, func(m *random.Model) string {
-		groups, channels, filters := random.Pick(m, 1, 1, 2, 3), m.Extent(9), m.Extent(21)
-		if m.OneIn(2) {
-			groups, channels, filters = m.Between(2, 21), 1, random.Pick(m, 1, 1, 1, 2)
-		}
-		spatial := spatialShape(m, groups*max(channels, filters/3))
-		a := windowOver(m, spatial)
-		a["group"] = groups
-		x := activations(m, slices.Concat([]int{m.Extent(2), groups * channels}, spatial)...)
-		w := weights(m, groups*filters, slices.Concat([]int{groups * filters, channels}, a["kernel_shape"].([]int))...)
+		a, shape, filters := convolution(m)
+		x, w := activations(m, shape...), weights(m, filters[0], filters...)
 		if m.OneIn(3) {
 			return m.Op("ConvInteger", a, x.codes, w.codes, x.zero, w.zero)
 		}
-		y := m.Op("Conv", a, x.dequantized(m, 0), w.dequantized(m, 0), m.Constant(m.Floats(groups*filters)))
+		y := m.Op("Conv", a, x.dequantized(m, 0), w.dequantized(m, 0), m.Constant(m.Floats(filters[0])))
 		return random.Pick(m, floatEnding, quantizedEnding)(m, y)
 	})
 }
