@@ -26,17 +26,6 @@ const (
 	opLeaveAt
 )
 
-// pushAddress comes before the return address of each call.
-var pushAddress = []instruction{
-	{op: opLocalGet, number: localSP}, {op: opI32Const, number: 8}, {op: opI32Sub},
-	{op: opLocalTee, number: localSP}, {op: opGlobalSet}, {op: opLocalGet, number: localSP},
-}
-
-// loadSP starts a function, and follows each call.
-var loadSP = []instruction{{op: opGlobalGet}, {op: opLocalSet, number: localSP}}
-
-var unwindIfSet = []instruction{opening(opIf), {op: opI32Const, number: 1}, {op: opReturn}, {op: opEnd}}
-
 type function struct {
 	*symbol
 	locals   []byte
@@ -100,7 +89,7 @@ func (f *function) readSegment(code []instruction) (segment []instruction) {
 		case in.op == opEnd && segment[last].op == opJump && segment[last-1] == opening(opIf):
 			segment = append(segment[:last-1], instruction{op: opJumpIf, number: segment[last].number})
 		case in.op == opI64Const && in.number>>pcBits == f.entry>>pcBits && endsWith(segment, pushAddress):
-			segment = append(segment, instruction{op: opResumeAt, number: in.number - f.entry})
+			segment = append(segment, instruction{op: opResumeAt, number: in.number - f.entry}, instruction{op: opI64ExtendU})
 		default:
 			f.returns = f.returns || in.op == opReturn
 			segment = append(segment, in)
@@ -109,34 +98,19 @@ func (f *function) readSegment(code []instruction) (segment []instruction) {
 	return segment
 }
 
-// cutDivergingCalls ends the code at each call that never comes back. Such a call needs no
-// place to resume at, so a loop whose only calls are panics can become a real loop.
-func cutDivergingCalls(code []instruction, diverges map[int64]bool) (cut []instruction) {
-	address := 0
-	for i := 0; i < len(code); i++ {
-		in := code[i]
-		if in.op == opResumeAt {
-			address = len(cut)
-		}
-		cut = append(cut, in)
-		if in.op == opCall && diverges[in.number] && address > 0 && endsWith(code[:min(i+1+len(loadSP)+len(unwindIfSet), len(code))], unwindIfSet) {
-			cut[address].op = opLeaveAt
-			cut = append(cut, instruction{op: opReturn}) // The callee's result is 1, if it gives any.
-			i += len(loadSP) + len(unwindIfSet)
-		}
-	}
-	return cut
+func (f *function) address(pc int64) instruction {
+	return instruction{op: opI32Const, number: int64(int32(f.entry + pc))}
 }
 
 // rewrite returns the function's new body, and renumbers the PCs in its symbol.
-func (f *function) rewrite(diverges map[int64]bool) []byte {
+func (f *function) rewrite(callees map[int64]callee) []byte {
 	entries := []int{0}
 	deferReturn := int64(f.field(recordDeferReturn))
 	if deferReturn != 0 {
 		entries = append(entries, f.segmentOf(deferReturn))
 	}
 	for i, segment := range f.segments {
-		f.segments[i] = cutDivergingCalls(segment, diverges)
+		f.segments[i] = shortenCalls(segment, callees)
 	}
 	l := newLayout(f.segments, entries, f.segmentOf)
 
@@ -146,9 +120,9 @@ func (f *function) rewrite(diverges map[int64]bool) []byte {
 	for _, in := range simplify(append(slices.Clone(loadSP), l.code()...)) {
 		switch in.op {
 		case opResumeAt:
-			in = instruction{op: opI64Const, number: f.entry + pcs.resumeAt(in.number, l.labelOf(f.segmentOf(in.number)))}
+			in = f.address(pcs.resumeAt(in.number, l.labelOf(f.segmentOf(in.number))))
 		case opLeaveAt:
-			in = instruction{op: opI64Const, number: f.entry + pcs.leaveAt(in.number)}
+			in = f.address(pcs.leaveAt(in.number))
 		}
 		body = in.appendTo(body)
 	}

@@ -126,18 +126,16 @@ func (l *layout) code() []instruction {
 	if slices.ContainsFunc(l.jumps, func(j jump) bool { return j.to <= j.from && l.loopEnd[j.to] < 0 }) {
 		l.begin(dispatchLoop)
 	}
-	if len(l.labels) > 1 {
-		table := appendUnsigned(nil, len(l.labels)-1)
-		for i := range l.labels {
-			l.begin(scope{opBlock, l.labels[len(l.labels)-1-i]})
-			table = appendUnsigned(table, i)
-		}
-		l.emit(instruction{op: opLocalGet, number: localPC}, instruction{op: opBrTable, rest: string(table)})
+	table := appendUnsigned(nil, len(l.labels))
+	for i, label := range slices.Backward(l.labels) {
+		l.begin(scope{opBlock, label})
+		table = appendUnsigned(table, len(l.labels)-i)
 	}
+	// Any other number than a label's is a return address.
+	l.emit(opening(opBlock), instruction{op: opLocalGet, number: localPC}, instruction{op: opBrTable, rest: string(append(table, 0))}, instruction{op: opEnd})
+	l.emit(pushArgument...)
 	for i, next := range append(slices.Clone(l.labels[1:]), len(l.segments)) {
-		if len(l.labels) > 1 {
-			l.end()
-		}
+		l.end()
 		l.sequence(l.labels[i], next-1, false)
 	}
 	if len(l.open) > 0 {

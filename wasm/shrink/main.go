@@ -40,18 +40,20 @@ func shrink(linked []byte) []byte {
 	expect(len(table.functions) == len(m.bodies), "there are %d symbols for %d functions", len(table.functions), len(m.bodies))
 
 	functions := make([]*function, len(m.bodies))
-	diverges := map[int64]bool{}
+	callees := map[int64]callee{}
 	for i, symbol := range table.functions {
 		if !symbol.assembly() && m.types[i] == goFunctionType {
 			functions[i] = readFunction(m.bodies[i], symbol)
 		}
-		// sigpanic and gopanic come back only through a deferreturn.
-		diverges[int64(m.imports+i)] = functions[i] != nil && !functions[i].returns ||
-			symbol.name == "runtime.sigpanic" || symbol.name == "runtime.gopanic"
+		if f := functions[i]; f != nil {
+			// A panic comes back only through a deferreturn.
+			panics := f.name == "runtime.sigpanic" || f.name == "runtime.gopanic"
+			callees[int64(m.imports+i)] = callee{diverges: panics || !f.returns}
+		}
 	}
 	for i, f := range functions {
 		if f != nil {
-			m.bodies[i] = f.rewrite(diverges)
+			m.bodies[i] = f.rewrite(callees)
 		}
 	}
 	table.strip()
