@@ -13,6 +13,7 @@ import (
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/internal/decoder"
+	"ortolan/internal/modelfile"
 )
 
 // watcher declines every step. It counts the products that it is offered, and notes their weights.
@@ -96,5 +97,21 @@ func TestDecodingSettlesAfterTheSecondStep(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// Speech synthesisers number their frames with a range of floats.
+func TestFloatRangeHoldsForEveryLength(t *testing.T) {
+	g := &modelfile.Graph{}
+	x := g.Input("x", tensor.Float32, "length")
+	length := g.Op("Cast", modelfile.Attributes{"to": int(tensor.Float32)}, g.Op("Size", nil, x))
+	d := decoding{Engine: engineOf(g.Finish("y", g.Op("Range", nil, g.Scalar(1), length, g.Scalar(2))))}
+	for length := 4; length < 12; length++ {
+		if got := d.Run([]tensor.Tensor{tensor.New(tensor.Float32, length)})[0].Floats(); !slices.Equal(got, []float64{1, 3, 5, 7, 9}[:length/2]) {
+			t.Fatalf("a length of %d gave %v", length, got)
+		}
+	}
+	if count := len(d.lowerings()); count != 1 {
+		t.Errorf("there are %d lowerings, want 1", count)
 	}
 }

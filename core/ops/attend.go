@@ -70,7 +70,8 @@ func (a *attention) takePast(keys, values *ir.Value) {
 		fault.Raise(fault.Graph, "it has only one of the past keys and the past values; expected both or neither")
 	}
 	if keys != nil {
-		requireRank("the past", keys, 4)
+		requireRank("the past of the keys", keys, 4)
+		requireRank("the past of the values", values, 4)
 		a.offset, a.k, a.v = keys.Shape[2], ir.Join(2, keys, a.k), ir.Join(2, values, a.v)
 	}
 }

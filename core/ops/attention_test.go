@@ -28,6 +28,7 @@ func TestAttentionSeesTheRightKeys(t *testing.T) {
 		{"no keys", "Attention", 23, standard, tensors{zeros, column(), column()}, tensors{zeros}, ""},
 		{"long mask", "Attention", 23, standard, tensors{zeros, zeros, values, floats(0, 0, 0, 0)}, nil, fault.Shape},
 		{"half a past", "Attention", 23, standard, tensors{zeros, zeros, values, omitted, cache(1)}, nil, fault.Graph},
+		{"past of the wrong rank", "Attention", 23, standard, tensors{zeros, zeros, values, omitted, cache(1), floats(1)}, nil, fault.Shape},
 		{"fewer values than keys", "Attention", 23, standard, tensors{zeros, zeros, column(1)}, nil, fault.Shape},
 
 		{"start and end", "com.microsoft.Attention", 1, one, tensors{values, project, floats(0, 0, 1), int32s(3, 1)}, tensors{column(8.5, 8.5, 8.5)}, ""},

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"ortolan/core/dim"
+	"ortolan/core/expr"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -64,20 +65,41 @@ func extents(shape dim.Shape) dim.Shape {
 	return shape
 }
 
+// wholeNumber is Ints for a scalar, which may also be a float that is a whole constant, or was cast from an integer that it holds
+// exactly. So a range of floats over a length holds for every length. The result is nil for any other float.
+func wholeNumber(v *ir.Value) dim.Shape {
+	const exact = 1 << 24
+	if !v.Type.Is(tensor.Floats) {
+		return v.Ints()
+	}
+	if number, ok := v.Number(); ok && number == math.Trunc(number) && math.Abs(number) <= exact {
+		return dim.ShapeOf(int(number))
+	}
+	if v.Node == nil {
+		return nil
+	}
+	if op, _ := v.Node.Operation(); op == expr.Cast && v.Node.In[0].Type.Is(tensor.Signed) {
+		if whole := v.Node.In[0].Ints(); whole[0].Max(whole[0].Neg()).Less(dim.Of(exact)) {
+			return whole
+		}
+	}
+	return nil
+}
+
 func numberRange(c *Call) *ir.Value {
 	start, limit, delta := scalar("start", c.In[0]), scalar("limit", c.In[1]), scalar("delta", c.In[2])
 	var count dim.Dim
-	if start.Type.Is(tensor.Floats) {
+	if first, end, step := wholeNumber(start), wholeNumber(limit), wholeNumber(delta); first == nil || end == nil || step == nil {
 		steps := math.Ceil((limit.Floats()[0] - start.Floats()[0]) / delta.Floats()[0])
 		if !(math.Abs(steps) < 1<<62) {
 			fault.Raise(fault.Value, "start %v, limit %v and delta %v give too large a count", start.Floats(), limit.Floats(), delta.Floats())
 		}
 		count = dim.Of(int(steps))
 	} else {
-		if delta.Ints()[0].Is(0) {
+		if step[0].Is(0) {
 			fault.Raise(fault.Value, "delta is 0; expected a step that reaches the limit")
 		}
-		count = limit.Ints()[0].Sub(start.Ints()[0]).CeilDiv(delta.Ints()[0])
+		count = end[0].Sub(first[0]).CeilDiv(step[0])
 	}
 	return c.Iota(start.Type, count.Max(dim.Dim{})).Mul(delta).Add(start)
 }

@@ -35,6 +35,9 @@ const (
 	gqaQueryLengths
 )
 
+// maxRaggedParts bounds the parts of a batch that get steps of their own.
+const maxRaggedParts = 1 << 10
+
 func (c *Call) required(name string, input int) *ir.Value {
 	if c.optional(input) == nil {
 		fault.Raise(fault.Graph, "input %d, %s, is required", input, name)
@@ -64,6 +67,9 @@ func groupQueryAttention(c *Call) []*ir.Value {
 		}
 		if !lasts[from].Less(total) {
 			fault.Raise(fault.Value, "seqlens_k has the entry %v; expected less than total_sequence_length, %v", lasts[from], total)
+		}
+		if len(rows) == maxRaggedParts {
+			fault.Raise(fault.Limit, "seqlens_k changes its value more than %d times", maxRaggedParts-1)
 		}
 		part := func(x *ir.Value) *ir.Value {
 			if x == nil || x.Rank() == 0 || !x.Shape[0].Equal(batch) {

@@ -23,7 +23,7 @@ type scoring struct {
 // sameRows strips a reshape that keeps the last two axes, as exporters make who merge the batch and the heads.
 func sameRows(v *ir.Value) *ir.Value {
 	if _, ok := primitive[ir.Reshape](v); ok {
-		if in := v.Node.In[0]; min(v.Rank(), in.Rank()) >= 2 && in.Shape[in.Rank()-2:].Equal(v.Shape[v.Rank()-2:]) {
+		if in := v.Node.In[0]; min(v.Rank(), in.Rank()) >= 2 && in.Shape[in.Rank()-2:].Equal(v.Shape[v.Rank()-2:]) && !v.Shape.Count().Is(0) {
 			return in
 		}
 	}
@@ -103,7 +103,7 @@ func (r rewrite) attention(node *ir.Node, users map[*ir.Value][]*ir.Node) *ir.Va
 	if s.product == nil {
 		return nil
 	}
-	// A constant is better packed, which Attention does not do, and it broadcasts no operand.
+	// Attention broadcasts no operand, and a constant one is better left to a product, which packs it once.
 	q, k, v := s.product.In[0], s.product.In[1], node.In[1]
 	lead := func(v *ir.Value) dim.Shape { return v.Shape[:v.Rank()-2] }
 	if k.Constant != nil || v.Constant != nil || !lead(q).Equal(lead(k)) || !lead(v).Equal(lead(node.In[0])) {

@@ -9,7 +9,8 @@ func (r *recorder) plainProduct(p packing, out, a, matrix word, rows int) {
 	// One row reads the matrix once, so it gains from long streams, and not from a block that stays in the cache.
 	block := p.blockColumns()
 	if rows == 1 {
-		block *= largeWeights / weightBlockFloats
+		// The odd row keeps the streams from sharing cache sets.
+		block = block*(largeWeights/weightBlockFloats) + kernel.Streams
 	}
 	r.blocks(p.columns, block, func(column word, columns int) {
 		r.loop(rows, func(row word) {
