@@ -1,4 +1,5 @@
 // Each invocation convolves four channels at PIXELS neighbouring outputs of a row, and loads each weight once for them all.
+// A line with # is repeated for each of those outputs.
 const PIXELS = 4u;
 
 fn each(i: u32) {
@@ -7,26 +8,23 @@ fn each(i: u32) {
   let block = coordinates(i / quads, vec3(p.outputs.xy, (p.outputs.z + PIXELS - 1u) / PIXELS));
   let output = block.xyz * vec3(1u, 1u, PIXELS);
   let start = windowStart(output);
-  var sums: array<Quad, PIXELS>;
+  var sum# = Quad();
   var tap = 0u;
   for (var d = 0u; d < p.kernel.x; d++) {
     for (var h = 0u; h < p.kernel.y; h++) {
       for (var w = 0u; w < p.kernel.z; w++) {
         let weights = quadOfB(vec2(0u), tap, column);
         tap++;
-        for (var n = 0u; n < PIXELS; n++) {
-          let at = start + vec3(d, h, w) * p.dilation.xyz + vec3(0u, 0u, n * p.stride.z);
-          if (inside(at)) {
-            sums[n] += aQuad(pixel(block.w, at) * p.columns + column) * weights;
-          }
-        }
+        let at = start + vec3(d, h, w) * p.dilation.xyz;
+        let at# = at + vec3(0u, 0u, #u * p.stride.z);
+        if (inside(at#)) { sum# += aQuad(pixel(block.w, at#) * p.columns + column) * weights; }
       }
     }
   }
   let row = ((block.w * p.outputs.x + output.x) * p.outputs.y + output.y) * p.outputs.z + output.z;
-  for (var n = 0u; n < PIXELS; n++) {
-    if (output.z + n < p.outputs.z) {
-      finish(0u, row + n, column, sums[n]);
-    }
+  var sums: array<Quad, PIXELS>;
+  sums[#] = sum#;
+  for (var n = 0u; n < min(PIXELS, p.outputs.z - output.z); n++) {
+    finish(0u, row + n, column, sums[n]);
   }
 }

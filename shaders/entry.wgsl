@@ -1,6 +1,4 @@
 // Every shader starts here, and supplies run. Workgroups are spread over two dimensions, as one holds only 65,535.
-const THREADS = 256u;
-
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) size: vec3u, @builtin(local_invocation_index) thread: u32) {
   let group = id.x + id.y * size.x;

@@ -6,6 +6,8 @@ import _ "embed" // for the directives below
 
 // The parts. Each file starts by saying what it does.
 var (
+	//go:embed accumulate.wgsl
+	Accumulate string
 	//go:embed attention.wgsl
 	Attention string
 	//go:embed block_vector.wgsl

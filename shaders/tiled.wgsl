@@ -1,8 +1,8 @@
 // A product of matrices, in tiles that pass through workgroup memory. The threads are a block of
 // ACROSS by DOWN by SPLIT. Each sums EACH rows by four columns, over its share of the inner dimension.
+// A line with # is repeated for each of those rows, and one with $ for each row that a thread loads.
 const ROWS = DOWN * EACH;
 const QUADS = DEPTH / 4u;
-const ROWS_LOADED = ROWS * QUADS / THREADS;
 
 var<workgroup> aTile: array<Quad, (ROWS * QUADS)>;
 // This also holds a sum from each thread at the end, if SPLIT is above 1.
@@ -17,15 +17,10 @@ fn run(group: u32, thread: u32) {
   let down = thread / ACROSS % DOWN;
   let share = thread / ACROSS / DOWN;
 
-  var loaded: array<Row, ROWS_LOADED>;
-  for (var n = 0u; n < ROWS_LOADED; n++) {
-    loaded[n] = rowOfA(origins.x, min(firstRow + (thread + n * THREADS) / QUADS, p.rows - 1u));
-  }
-  var sums: array<Quad, EACH>;
+  let loaded$ = rowOfA(origins.x, min(firstRow + (thread + $u * THREADS) / QUADS, p.rows - 1u));
+  var sum# = Quad();
   for (var k = 0u; k < p.depth; k += DEPTH) {
-    for (var n = 0u; n < ROWS_LOADED; n++) {
-      aTile[thread + n * THREADS] = quadOfA(loaded[n], k + thread % QUADS * 4u);
-    }
+    aTile[thread + $u * THREADS] = quadOfA(loaded$, k + thread % QUADS * 4u);
     for (var at = thread; at < DEPTH * ACROSS; at += THREADS) {
       bTile[at] = quadOfB(origins.yz, k + at / ACROSS, column);
     }
@@ -37,26 +32,30 @@ fn run(group: u32, thread: u32) {
       let b1 = bTile[at + ACROSS];
       let b2 = bTile[at + 2u * ACROSS];
       let b3 = bTile[at + 3u * ACROSS];
-      for (var row = 0u; row < EACH; row++) {
-        let factors = aTile[(row * DOWN + down) * QUADS + quad];
-        sums[row] = sums[row] + b0 * factors.x + b1 * factors.y + b2 * factors.z + b3 * factors.w;
-      }
+      let a# = aTile[(#u * DOWN + down) * QUADS + quad];
+      sum# = sum# + b0 * a#.x + b1 * a#.y + b2 * a#.z + b3 * a#.w;
     }
     workgroupBarrier();
   }
 
-  for (var row = 0u; row < EACH; row++) {
-    var sum = sums[row];
-    if (SPLIT > 1u) {
-      bTile[thread] = sum;
-      workgroupBarrier();
-      for (var other = 1u; share == 0u && other < SPLIT; other++) {
-        sum += bTile[thread + other * ACROSS * DOWN];
-      }
-      workgroupBarrier();
-    }
-    if (share == 0u && firstRow + row * DOWN + down < p.rows && column < p.columns) {
-      finish(batch, firstRow + row * DOWN + down, column, sum);
-    }
+  if (SPLIT > 1u) {
+    sum# = addShares(sum#, thread);
   }
+  var sums: array<Quad, EACH>;
+  sums[#] = sum#;
+  for (var row = 0u; row < EACH && share == 0u && firstRow + row * DOWN + down < p.rows && column < p.columns; row++) {
+    finish(batch, firstRow + row * DOWN + down, column, sums[row]);
+  }
+}
+
+// The threads of the first share get the sum of all.
+fn addShares(own: Quad, thread: u32) -> Quad {
+  bTile[thread] = own;
+  workgroupBarrier();
+  var sum = own;
+  for (var other = thread + ACROSS * DOWN; thread < ACROSS * DOWN && other < THREADS; other += ACROSS * DOWN) {
+    sum += bTile[other];
+  }
+  workgroupBarrier();
+  return sum;
 }

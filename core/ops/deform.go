@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"math"
 	"slices"
 
 	"ortolan/core/dim"
@@ -16,7 +15,7 @@ func init() {
 	}, deformConv)
 }
 
-// deformConv samples every tap of every window in Go, and leaves the products to MatMul.
+// deformConv samples every tap of every window, and leaves the products to MatMul.
 func deformConv(c *Call) *ir.Value {
 	x, weights := c.In[0], c.In[1]
 	axes := filterSpec(c, x, weights).Slide(x.Shape[2:])
@@ -33,9 +32,7 @@ func deformConv(c *Call) *ir.Value {
 		return v.Unflatten(1, offsetGroups, taps, perTap)
 	}
 	planes := x.Unflatten(1, offsetGroups, divideExactly("the channel dimension", x.Shape[1], offsetGroups))
-	samples := c.Host(func(in, out []tensor.Tensor) { sampleDeformed(axes, in[0], in[1], out[0]) },
-		[]*ir.Value{planes, perOutput("offset", c.In[2], dim.Of(len(axes)))},
-		ir.Result{Type: x.Type, Shape: slices.Concat(planes.Shape[:3], dim.Shape{taps}, outs)})[0]
+	samples := sampleDeformed(c, planes, perOutput("offset", c.In[2], dim.Of(len(axes))), axes)
 	if mask := c.optional(4); mask != nil {
 		samples = samples.Mul(perOutput("mask", mask, dim.One).MoveAxis(3, 2))
 	}
@@ -45,38 +42,21 @@ func deformConv(c *Call) *ir.Value {
 	return addBias(y.Unflatten(3, outs...).Flatten(1, 3), c.optional(3))
 }
 
-// sampleDeformed reads x [N, G, C, spatial...] at offsets [N, G, taps, axis, out...] into samples [N, G, C, taps, out...].
-func sampleDeformed(axes []window.Axis, x, offsets, samples tensor.Tensor) {
-	rank, spatial := len(axes), x.Shape[3:]
-	kernel := make([]int, rank)
-	for i, axis := range axes {
-		kernel[i] = axis.Kernel
+// sampleDeformed reads planes [N, G, C, spatial...] at offsets [N, G, taps, axis, out...], and gives [N, G, C, taps, out...].
+func sampleDeformed(c *Call, planes, offsets *ir.Value, axes []window.Axis) *ir.Value {
+	rank, kernel := len(axes), dim.Shape{}
+	for _, axis := range axes {
+		kernel = append(kernel, dim.Of(axis.Kernel))
 	}
-	taps, positions, planeSize := tensor.Count(kernel), tensor.Count(samples.Shape[4:]), tensor.Count(spatial)
-	cursor := tensor.Walk{Extents: slices.Concat(kernel, samples.Shape[4:])}.Cursor(2 * rank)
-	point := make([]float64, rank)
-	for plane := range tensor.Count(x.Shape[:3]) {
-		for at, more := 0, cursor.Start(); more; at, more = at+1, cursor.Next() {
-			tap := plane/x.Shape[2]*taps + at/positions
-			for i, axis := range axes {
-				regular := cursor.Index[rank+i]*axis.Stride + cursor.Index[i]*axis.Dilation - axis.Before.Now()
-				point[i] = float64(regular) + offsets.Type.Float(offsets.Data, (tap*rank+i)*positions+at%positions)
-			}
-			samples.Type.SetFloat(samples.Data, plane*taps*positions+at, interpolate(x, plane*planeSize, spatial, point))
+	images, points := planes.Flatten(0, 2), offsets.Flatten(0, 2).Unflatten(1, kernel...)
+	// Positions are [image, kernel..., out...].
+	positions := func(i int) *ir.Value {
+		along := func(at int, count dim.Dim, step int) *ir.Value {
+			return onAxis(c.Iota(offsets.Type, count), at, 1+2*rank).Times(float64(step))
 		}
+		regular := along(1+i, kernel[i], axes[i].Dilation).Add(along(1+rank+i, axes[i].Out, axes[i].Stride))
+		return points.Part(1+rank, i, dim.One).Unflatten(1 + rank).Add(regular.Sub(size(c.Builder, axes[i].Before).Cast(offsets.Type)))
 	}
-}
-
-// interpolate is linear along each axis, with zeros outside the extents.
-func interpolate(x tensor.Tensor, offset int, extents []int, point []float64) float64 {
-	if len(point) == 0 {
-		return x.Type.Float(x.Data, offset)
-	}
-	sum, below := 0.0, math.Floor(point[0])
-	for _, position := range [2]float64{below, below + 1} {
-		if weight := 1 - math.Abs(point[0]-position); weight > 0 && position >= 0 && position < float64(extents[0]) {
-			sum += weight * interpolate(x, offset+int(position)*tensor.Count(extents[1:]), extents[1:], point[1:])
-		}
-	}
-	return sum
+	samples := gridSampler{mode: "linear", padding: "zeros"}.sample(images, 1+2*rank, positions)
+	return samples.Flatten(2, 2+rank).Unflatten(0, planes.Shape[:2]...)
 }

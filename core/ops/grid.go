@@ -56,6 +56,20 @@ func gridSample(c *Call) *ir.Value {
 		mode:    c.choice("mode", "linear", "bilinear", "nearest", "cubic", "bicubic"),
 		padding: c.choice("padding_mode", "zeros", "border", "reflection"), corners: c.flag("align_corners"),
 	}
+	return s.sample(x, rank+1, func(axis int) *ir.Value {
+		// A point lists its coordinates from the last axis to the first. They run from -1 to 1 across it.
+		coordinates := grid.Part(rank+1, rank-1-axis, dim.One).Unflatten(rank + 1).Cast(ir.Computable(grid.Type))
+		extent := size(c.Builder, x.Shape[2+axis]).Cast(coordinates.Type)
+		if s.corners {
+			return coordinates.Plus(1).Times(0.5).Mul(extent.Plus(-1))
+		}
+		return coordinates.Plus(1).Mul(extent).Plus(-1).Times(0.5)
+	})
+}
+
+// sample reads images [N, C, spatial...] and gives [N, C, points...]. positions gives the points [N, points...], of rank pointRank, on one axis.
+func (s gridSampler) sample(x *ir.Value, pointRank int, positions func(axis int) *ir.Value) *ir.Value {
+	b, rank := x.Builder(), x.Rank()-2
 	// The channels come last where they fill vectors, and otherwise first. places is the axis of the batch.
 	channels, places := rank+1, 0
 	if x.Shape[1].Less(dim.Of(8)) {
@@ -67,23 +81,24 @@ func gridSample(c *Call) *ir.Value {
 	}
 	if s.padding == "zeros" {
 		border := dim.Ones(rank+2).With(channels, dim.Dim{}).With(places, dim.Dim{})
-		cells = cells.Pad(ir.PadConstant, border, border, c.Zero(cells.Type))
+		cells = cells.Pad(ir.PadConstant, border, border, b.Zero(cells.Type))
 	}
 	flat := cells.Flatten(places, places+rank+1)
 	if dim.Of(math.MaxInt32).Less(flat.Shape[places]) {
 		fault.Raise(fault.Limit, "shape %v has too many places to sample; the limit is %d", x.Shape, math.MaxInt32)
 	}
-	count := func(extent dim.Dim) *ir.Value { return size(c.Builder, extent).Cast(tensor.Int32) }
-	taps := []gridTap{{row: onAxis(c.Iota(tensor.Int32, x.Shape[0]), 0, rank+1)}}
+	count := func(extent dim.Dim) *ir.Value { return size(b, extent).Cast(tensor.Int32) }
+	taps := []gridTap{{row: onAxis(b.Iota(tensor.Int32, x.Shape[0]), 0, pointRank)}}
 	for axis := range rank {
-		coordinates := grid.Part(rank+1, rank-1-axis, dim.One).Unflatten(rank + 1).Cast(ir.Computable(grid.Type))
-		along := s.taps(coordinates, size(c.Builder, x.Shape[2+axis]).Cast(coordinates.Type))
+		at := positions(axis)
+		along := s.taps(at, size(b, x.Shape[2+axis]).Cast(at.Type))
 		if len(taps)*len(along) > maxGridTaps {
 			fault.Raise(fault.Limit, "%s sampling in %d dimensions reads more than the limit of %d cells", s.mode, rank, maxGridTaps)
 		}
 		taps = crossTaps(taps, along, count(cells.Shape[places+1+axis]))
 	}
 	var terms []*ir.Value
+	channels = min(channels, 1) * pointRank
 	for _, tap := range taps {
 		term := flat.Gather(places, tap.row)
 		if tap.weight != nil {
@@ -121,12 +136,8 @@ type gridSampler struct {
 	corners       bool
 }
 
-// taps gives the positions and weights along one axis, for coordinates that run from -1 to 1 across it.
-func (s gridSampler) taps(coordinates, extent *ir.Value) (taps []gridTap) {
-	at := coordinates.Plus(1).Mul(extent).Plus(-1).Times(0.5)
-	if s.corners {
-		at = coordinates.Plus(1).Times(0.5).Mul(extent.Plus(-1))
-	}
+// taps gives the cells and weights along one axis, for positions on it.
+func (s gridSampler) taps(at, extent *ir.Value) (taps []gridTap) {
 	if s.padding != "reflection" { // Further out nothing changes, and infinity would have no fraction.
 		at = at.AtLeast(-3).Apply(expr.Min, extent.Plus(2))
 	}

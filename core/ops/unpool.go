@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"ortolan/core/dim"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -29,9 +30,15 @@ func maxUnpool(c *Call) *ir.Value {
 			fault.Raise(fault.Shape, "output_shape is %v; expected the batch and channel dimensions of the input, %v", shape, x.Shape)
 		}
 	}
-	return c.Host(func(in, out []tensor.Tensor) {
-		unpool(in[0], in[1], indexedShape(in[1], axes, in[2].Ints(), out[0].Shape), out[0])
-	}, []*ir.Value{x, indices, c.Literal(tensor.Int64, spread, len(spread))}, ir.Result{Type: x.Type, Shape: shape})[0]
+	offsets := fromStart(indices, shape.Count())
+	if !shape.Equal(spread) {
+		offsets = c.Host(func(in, out []tensor.Tensor) {
+			relocate(in[0], indexedShape(in[0], axes, in[1].Ints(), in[2].Ints()), in[2].Ints(), tensor.As[int64](out[0].Data))
+		}, []*ir.Value{indices, c.Literal(tensor.Int64, spread, len(spread)), c.Literal(tensor.Int64, shape, len(shape))},
+			ir.Result{Type: tensor.Int64, Shape: x.Shape})[0]
+	}
+	flat := dim.Shape{shape.Count()}
+	return c.Zero(x.Type).Expand(flat).Put(offsets.Unsqueeze(x.Rank()).Locate(flat, 0), x, ir.Scatter{}).Reshape(shape)
 }
 
 // indexedShape is the shape that the indices count through. From a MaxPool that is the output's.
@@ -70,11 +77,10 @@ func inWindows(indices tensor.Tensor, axes []window.Axis, shape []int) bool {
 	return true
 }
 
-// unpool scatters x into the leading corner of out that has the indexed shape.
-func unpool(x, indices tensor.Tensor, indexed []int, out tensor.Tensor) {
-	clear(out.Data)
-	size, strides := tensor.Count(indexed), tensor.Strides(out.Shape)
-	for i := range x.Count() {
+// relocate turns indices that count through the leading corner of the output, which has the indexed shape, into offsets in all of it.
+func relocate(indices tensor.Tensor, indexed, output []int, offsets []int64) {
+	size, strides := tensor.Count(indexed), tensor.Strides(output)
+	for i := range offsets {
 		index, at := int(indices.Type.Int(indices.Data, i)), 0
 		if index < 0 || index >= size {
 			fault.Raise(fault.Value, "index %d is out of range; expected 0 to %d", index, size-1)
@@ -82,6 +88,6 @@ func unpool(x, indices tensor.Tensor, indexed []int, out tensor.Tensor) {
 		for axis, extent := range slices.Backward(indexed) {
 			index, at = index/extent, at+index%extent*strides[axis]
 		}
-		out.Type.Copy(out.Data, at, 1, x.Data, i, 1, 1)
+		offsets[i] = int64(at)
 	}
 }

@@ -4,25 +4,29 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/shaders"
 )
 
-// threads is the size of every workgroup. It is the most that all devices allow.
+// threads is the usual size of a workgroup. It is the most that all devices allow.
 const threads = 256
 
 // builder assembles one pass.
 type builder struct {
 	plan *Plan
 	pass Pass
+	// threads is the size of a workgroup.
+	threads int
 	// text has the declarations, and fields those of the parameters' struct.
 	text, fields []byte
 	parts        []string
 }
 
-func (p *Plan) begin() *builder { return &builder{plan: p} }
+func (p *Plan) begin() *builder { return &builder{plan: p, threads: threads} }
 
 func (b *builder) declare(format string, args ...any) {
 	b.text = append(fmt.Appendf(b.text, format, args...), '\n')
@@ -35,6 +39,22 @@ func (b *builder) include(parts ...string) {
 			b.parts = append(b.parts, part)
 		}
 	}
+}
+
+// unroll repeats each line of a part that has the mark, with the numbers below count in its place.
+// Not every driver unrolls a loop over an array, and one that does not keeps the array out of registers.
+func unroll(part, mark string, count int) string {
+	var text []byte
+	for line := range strings.Lines(part) {
+		if !strings.Contains(line, mark) || strings.HasPrefix(line, "//") {
+			text = append(text, line...)
+			continue
+		}
+		for i := range count {
+			text = append(text, strings.ReplaceAll(line, mark, strconv.Itoa(i))...)
+		}
+	}
+	return string(text)
 }
 
 func (b *builder) constant(name string, value int) { b.declare("const %s = %du;", name, value) }
@@ -139,6 +159,7 @@ func (b *builder) shader(groups int) Shader {
 		b.declare("@group(0) @binding(%d) var<storage, read_write> status: atomic<u32>;", 2+len(b.pass.In))
 		b.declare("fn deferToCPU() { atomicStore(&status, 1u); }")
 	}
+	b.constant("THREADS", b.threads)
 	b.param("groups", groups)
 	b.declare("struct Params {%s}\n@group(0) @binding(0) var<uniform> p: Params;", b.fields)
 	b.include(shaders.Entry)

@@ -25,13 +25,30 @@ func (b *builder) picks(in provider.Operand, axis, count, lanes int) {
 	b.param("picks", count)
 }
 
-func (p *Plan) gather(step *provider.Step, axis int, indices provider.Operand) {
-	b, in, out := p.begin(), step.In[0], step.Out[0]
+func (p *Plan) gather(step *provider.Step, op ir.Gather, indices provider.Operand) {
+	b, in, out, axis := p.begin(), step.In[0], step.Out[0], op.Axis
 	u := widest(in.Type, granule(in, axis+1))
 	b.units("x", u.bits, in)
-	b.indices(indices)
+	if op.Located {
+		b.units("pick", 32, indices)
+	} else {
+		b.indices(indices)
+		b.declare("fn pick(i: u32) -> u32 { return resolve(index(i), p.extent); }")
+	}
 	b.picks(in, axis, indices.Count(), u.elements)
 	b.store(out, u, out.Count()/u.elements, strip{}, shaders.Gather)
+}
+
+func (p *Plan) iota(out provider.Operand) {
+	b, code := p.begin(), "i"
+	switch out.Type {
+	case tensor.Float32:
+		code = "bitcast<u32>(f32(i))"
+	case tensor.Int64:
+		code = "vec2(i, 0u)"
+	}
+	b.declare("fn element(i: u32) -> V { return %s; }", code)
+	b.store(out, unit{out.Type.Bits(), 1}, out.Count(), strip{})
 }
 
 func (p *Plan) locate(step *provider.Step, op ir.Locate) {
@@ -75,7 +92,7 @@ func (p *Plan) resample(step *provider.Step, op ir.Resample) {
 		words[2*i+1] = math.Float32bits(float32(weight))
 	}
 	if filter.Weights == nil {
-		p.gather(step, op.Axis, table(entries))
+		p.gather(step, ir.Gather{Axis: op.Axis, Located: true}, table(entries))
 		return
 	}
 	b := p.begin()

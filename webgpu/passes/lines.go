@@ -3,6 +3,7 @@ package passes
 import (
 	"math/bits"
 
+	"ortolan/core/expr"
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -83,6 +84,27 @@ func (p *Plan) reduce(step *provider.Step, op ir.Reduce) {
 		pass(temporary(tensor.Float32, outer, pieces, inner), pieces, 1)
 	}
 	pass(step.Out[0], 1, count)
+}
+
+func (p *Plan) accumulate(step *provider.Step, op ir.Accumulate) {
+	in, b := step.In[0], p.begin()
+	outer, extent, inner := tensor.Around(in.Shape, op.Axis)
+	operation, start := expr.Add, "0"
+	if op.Kind == ir.Product {
+		operation, start = expr.Mul, "1"
+	}
+	if in.Type == tensor.Int64 {
+		start += "u, 0u"
+	} else {
+		p.requireFloat32(in)
+	}
+	b.declare("alias Tally = %s;\nconst START = %[1]s(%s);", valueType(in.Type), start)
+	b.declare("fn merge(a: Tally, b: Tally) -> Tally { return %s(a, b); }", b.renderer().operation(operation, in.Type))
+	b.read("x", "Tally", in)
+	b.write("Tally", step.Out[0])
+	b.param("extent", extent)
+	b.param("inner", inner)
+	b.teams(outer*inner, extent, false, shaders.Accumulate)
 }
 
 // rows begins a pass over the last axis, and returns the function that ends it.

@@ -92,6 +92,7 @@ func (p *Plan) transpose(out, in provider.Operand, move provider.Move) bool {
 		}
 	}
 	b := p.begin()
+	b.threads = 2 * transposeTile
 	b.units("x", 32, in)
 	b.write("u32", out)
 	b.param("start", move.From)

@@ -82,7 +82,11 @@ func For(step *provider.Step) *Plan {
 	case ir.Pad:
 		p.pad(step, op)
 	case ir.Gather:
-		p.gather(step, op.Axis, step.In[1])
+		p.gather(step, op, step.In[1])
+	case ir.Iota:
+		p.iota(step.Out[0])
+	case ir.Accumulate:
+		p.accumulate(step, op)
 	case ir.Locate:
 		p.locate(step, op)
 	case ir.Scatter:

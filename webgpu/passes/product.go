@@ -25,29 +25,45 @@ func (x product) describe(b *builder) {
 }
 
 // tiling has the constants of tiled.wgsl. Each fits the 16 KiB of workgroup memory that all devices have.
-type tiling struct{ across, down, each, depth int }
+type tiling struct{ across, down, split, each, depth int }
+
+func (t tiling) threads() int { return t.across * t.down * t.split }
 
 func (t tiling) groups(x product) int {
 	return ceilDiv(x.columns, 4*t.across) * ceilDiv(x.rows, t.down*t.each) * tensor.Count(x.batch.Extents)
 }
 
-// tilings lists the candidates, from the largest tile down. Smaller ones split the inner dimension, to make work for more threads.
+// The tilings, named by their rows and columns. The smallest split the inner dimension, to make work for more threads.
+var (
+	tile128x64 = tiling{16, 16, 1, 8, 16}
+	tile64x64  = tiling{16, 16, 1, 4, 16}
+	tile64x32  = tiling{8, 8, 1, 8, 8}
+	tile64x16  = tiling{4, 16, 1, 4, 8}
+	tile32x32  = tiling{8, 8, 1, 4, 16}
+	tile16x16  = tiling{4, 4, 4, 4, 32}
+	tileDeep   = tiling{4, 4, 16, 4, 64}
+)
+
+// tilings lists the candidates, from the largest tile down. Where sizes vary, each is compiled in advance, so there are only two.
 func (x product) tilings() []tiling {
-	large, small, tiny := tiling{16, 16, 4, 16}, tiling{8, 8, 4, 32}, tiling{4, 4, 4, 64}
-	switch columns := x.columns; {
+	large := []tiling{tile128x64, tile64x64}
+	switch {
 	case !x.out.Fixed(len(x.out.Shape) - 1):
-	case columns <= 16:
-		large, small = tiling{4, 64, 2, 16}, tiny
-	case ceilDiv(columns, 32)%2 == 1 && columns < 256:
-		large = tiling{8, 32, 4, 16}
-	case fixed(x.out):
-		return []tiling{{16, 16, 8, 16}, large, small, tiny}
+	case x.columns <= 16:
+		large = []tiling{tile64x16}
+	case ceilDiv(x.columns, 32)%2 == 1 && x.columns < 256:
+		large = []tiling{tile64x32}
 	}
 	if fixed(x.out) {
-		return []tiling{large, small, tiny}
+		return append(large, tile32x32, tile16x16, tileDeep)
 	}
-	// Each candidate is compiled in advance, so there are only two.
-	return []tiling{large, small}
+	return []tiling{large[len(large)-1], tile16x16}
+}
+
+// suits reports whether a tiling keeps a GPU busy, or the next would split an inner dimension that is too short for it.
+func (t tiling) suits(x product, next tiling) bool {
+	const leastRounds = 4
+	return t.groups(x)*t.threads() >= busyThreads/2 || next.split > 1 && x.depth < leastRounds*next.depth
 }
 
 func (p *Plan) multiply(x product) {
@@ -66,11 +82,11 @@ func (p *Plan) multiply(x product) {
 		}
 		b := begin()
 		b.constant("ACROSS", across)
-		b.run(tiling{across, 1, 1, 0}.groups(x), shaders.Vector)
+		b.run(tiling{across: across, down: 1, each: 1}.groups(x), shaders.Vector)
 		return
 	}
 	tilings, chosen := x.tilings(), 0
-	for chosen < len(tilings)-1 && tilings[chosen].groups(x)*threads < busyThreads && tilings[chosen+1].depth/2 < x.depth {
+	for chosen < len(tilings)-1 && !tilings[chosen].suits(x, tilings[chosen+1]) {
 		chosen++
 	}
 	for i, t := range tilings {
@@ -79,8 +95,9 @@ func (p *Plan) multiply(x product) {
 		}
 		b := begin()
 		b.declare("const ACROSS = %du;\nconst DOWN = %du;\nconst EACH = %du;\nconst DEPTH = %du;", t.across, t.down, t.each, t.depth)
-		b.constant("SPLIT", threads/t.across/t.down)
-		if b.include(shaders.Tiled); i == chosen {
+		b.constant("SPLIT", t.split)
+		b.threads = t.threads()
+		if b.include(unroll(unroll(shaders.Tiled, "#", t.each), "$", t.down*t.each*t.depth/4/b.threads)); i == chosen {
 			b.run(t.groups(x))
 		} else {
 			p.Standby = append(p.Standby, b.shader(0))

@@ -87,7 +87,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		b.columns(m)
 		x.describe(b)
 		width := sliders[len(sliders)-1].Out
-		b.each(x.rows/width*ceilDiv(width, depthwisePixels)*ceilDiv(filters, 4), shaders.Depthwise)
+		b.each(x.rows/width*ceilDiv(width, depthwisePixels)*ceilDiv(filters, 4), unroll(shaders.Depthwise, "#", depthwisePixels))
 		p.Products = out.Count() * m.taps
 		return
 	}
