@@ -17,12 +17,16 @@ export const toleranceOf = (workload: Workload) => workload.tolerance ?? 1e-3;
 export const urlOf = ({ model, exported }: Workload) =>
   exported ? `/exports/${model}/model.onnx` : `/models/${model}.onnx`;
 
+export function serveBenchmark() {
+  const peer = join(root, "node_modules", "onnxruntime-web", "dist");
+  return serve({ "/dist/": dist, "/peer/": peer, "/models/": modelFolder, "/exports/": exportFolder });
+}
+
 /** Opens a Chromium page with both runtimes, and returns the functions of page.ts. Flags give it WebGPU. */
 export async function openHarness(
   gpuFlags?: string[],
 ): Promise<{ page: Harness; version: string; close(): Promise<void> }> {
-  const peer = join(root, "node_modules", "onnxruntime-web", "dist");
-  const server = await serve({ "/dist/": dist, "/peer/": peer, "/models/": modelFolder, "/exports/": exportFolder });
+  const server = await serveBenchmark();
   const browser = await launch(gpuFlags);
   const tab = await openPage(browser, server.origin, [
     "/dist/ortolan.min.js",

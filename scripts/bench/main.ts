@@ -11,6 +11,7 @@ import { fetchRealModels, modelFolder } from "../lib/real-models.ts";
 import { absent, exported } from "./exports.ts";
 import { gpuCells, gpuColumns } from "./gpu.ts";
 import { openHarness, toleranceOf, urlOf } from "./harness.ts";
+import { startUps, timeStartUps } from "./startup.ts";
 import { languageModels, operators, others, realModels, type Workload } from "./workloads.ts";
 
 const ROUND_MILLISECONDS = 150;
@@ -86,6 +87,17 @@ async function table(title: string, workloads: Workload[]): Promise<void> {
   row("Geometric mean", "", "", `${(product ** (1 / chosen.length)).toFixed(2)}×`, "", "", ...more.map(() => ""));
 }
 
+async function startUpTable(): Promise<void> {
+  const chosen = startUps([...realModels, ...languageModels, ...exported]).filter(selected);
+  if (options.check || options.webgpu || chosen.length === 0) return;
+  console.log();
+  row("In a new page", "Ortolan, ms", "onnxruntime-web, ms", "Sooner");
+  row("---", "--:", "--:", "--:");
+  for await (const { name, ours, peer } of timeStartUps(chosen, Math.ceil(Number(options.rounds) / 2))) {
+    row(name, figure(ours), figure(peer), `${(peer / ours).toFixed(2)}×`);
+  }
+}
+
 function gzipped(folder: string, ...names: string[]): string {
   const sizes = names.map((name) => gzipSync(readFileSync(join(folder, name)), { level: 9 }).length);
   return `${(sizes.reduce((a, b) => a + b) / 1e6).toFixed(2)} MB`;
@@ -106,6 +118,7 @@ try {
   for (const { name, command } of absent.filter(selected)) console.log(`Absent: ${name}. Make it with: ${command}`);
   await table("Operator", operators);
   await table("Other sizes and models", others);
+  await startUpTable();
   const peer = join(root, "node_modules", "onnxruntime-web", "dist");
   console.log(
     `\nDownload, gzipped: Ortolan ${gzipped(dist, "ortolan.min.js", "ortolan-runtime.wasm", "ortolan-relaxed-simd.wasm")},`,
