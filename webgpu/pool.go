@@ -80,6 +80,7 @@ func (p *pool) release(b *Buffer) { b.busy, b.batch = false, p.batch }
 // lend makes a result the caller's.
 func (p *pool) lend(b *Buffer) {
 	c := class{b.Size, true}
+	b.result = false
 	p.classes[c] = slices.DeleteFunc(p.classes[c], func(other *Buffer) bool { return other == b })
 }
 

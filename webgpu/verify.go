@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ortolan/core/fault"
+	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 )
@@ -13,6 +14,10 @@ import (
 func (p *Provider) verifying(l *placement) provider.Schedule {
 	steps := make([]provider.Placed, len(l.Steps))
 	for i, step := range l.Steps {
+		if op, ok := step.Op.(ir.BlockMatMul); ok {
+			op.Coarse = false // Shaders do not take the shortcut, so the CPU must not either.
+			step.Op = op
+		}
 		onCPU := l.OnCPU(i)
 		if steps[i] = (provider.Placed{Kernel: onCPU, Reason: l.plans[i].Declined}); !l.onGPU(i) {
 			continue

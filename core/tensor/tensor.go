@@ -121,13 +121,13 @@ func (t *Tensor) Assign(source Tensor) {
 	copy(t.Data, source.Data)
 }
 
-// Clone returns a copy that shares nothing with t.
+// Clone returns a copy that shares nothing with t, but for a Remote.
 func (t Tensor) Clone() Tensor {
 	if t.Type.Container() {
 		return t.convertItems(Tensor.Clone)
 	}
-	if t.Strings != nil {
-		return Tensor{Type: t.Type, Shape: slices.Clone(t.Shape), Strings: slices.Clone(t.Strings)}
+	if t.Strings != nil || t.Remote != nil {
+		return Tensor{Type: t.Type, Shape: slices.Clone(t.Shape), Strings: slices.Clone(t.Strings), Remote: t.Remote}
 	}
 	var clone Tensor
 	clone.Assign(t)

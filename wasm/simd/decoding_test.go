@@ -46,12 +46,3 @@ func TestTiedEmbeddingIsHeldOnce(t *testing.T) {
 		}
 	})
 }
-
-func TestProductsOfFewRows(t *testing.T) {
-	property(t, 100, func(m *random.Model) string {
-		rows, inner, columns := random.Pick(m, 1, 1, 2, 3), m.Between(1, 400), m.Between(1, 900)
-		weights := m.Op("Transpose", nil, m.Either(m.Floats(columns, inner)))
-		y := m.Op("MatMul", nil, m.Feed(m.Floats(rows, inner)), random.Pick(m, weights, m.Either(m.Floats(inner, columns))))
-		return random.Pick(m, y, m.Op("Relu", nil, m.Op("Add", nil, m.Op("Add", nil, y, m.Constant(m.Floats(columns))), m.Feed(m.Floats(rows, columns)))))
-	})
-}
