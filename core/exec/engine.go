@@ -10,6 +10,7 @@ import (
 	"ortolan/core/cpu"
 	"ortolan/core/fault"
 	"ortolan/core/graph"
+	"ortolan/core/ir"
 	"ortolan/core/lower"
 	"ortolan/core/ops"
 	"ortolan/core/provider"
@@ -81,12 +82,14 @@ func (e *Engine) Steps() []Step {
 	var steps []Step
 	for _, in := range e.ran {
 		for _, step := range in.steps {
-			step.Primitive = strings.TrimPrefix(fmt.Sprintf("%T", step.op), "ir.")
+			step.Primitive = primitiveName(step.op)
 			steps = append(steps, *step)
 		}
 	}
 	return steps
 }
+
+func primitiveName(op ir.Op) string { return strings.TrimPrefix(fmt.Sprintf("%T", op), "ir.") }
 
 func (e *Engine) feed(g *graph.Graph, inputs []tensor.Tensor) {
 	for i, value := range g.Inputs {

@@ -17,6 +17,8 @@ type Model struct {
 	// Slots is the number of values in all graphs together.
 	Slots   int
 	Strings *tensor.Pool
+	// Log is the decoded model's. If it is set, the nodes with faults are left out, so nothing writes their results.
+	Log *fault.Log
 }
 
 // Graph lists its nodes so that each comes after those whose results it reads.

@@ -25,6 +25,8 @@ type linker struct {
 	constants map[*onnx.Tensor]*ir.Constant
 	// holders gives, for each graph, the node whose subgraphs are being linked.
 	holders map[*Graph]*Node
+	// refused holds the nodes in which the survey has logged a fault.
+	refused map[*onnx.Node]bool
 }
 
 // scope is a name space: a graph, or one call of a function.
@@ -41,9 +43,9 @@ type scope struct {
 // Link validates a model whose tensors are complete.
 func Link(source *onnx.Model, catalog Catalog) *Model {
 	l := &linker{
-		catalog: catalog, opsets: opsets{model: source.Opsets}, model: &Model{FileSize: source.FileSize, Strings: tensor.NewPool()},
+		catalog: catalog, opsets: opsets{model: source.Opsets}, model: &Model{FileSize: source.FileSize, Strings: tensor.NewPool(), Log: source.Log},
 		functions: map[functionName]*onnx.Function{}, sizes: map[*onnx.Function]int{},
-		constants: map[*onnx.Tensor]*ir.Constant{}, holders: map[*Graph]*Node{},
+		constants: map[*onnx.Tensor]*ir.Constant{}, holders: map[*Graph]*Node{}, refused: map[*onnx.Node]bool{},
 	}
 	for _, function := range source.Functions {
 		l.functions[functionName{function.Domain, function.Name, function.Overload}] = function
@@ -91,7 +93,7 @@ func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 	s := outer.nested()
 	s.outer, s.graph = outer, graph
 	for _, initializer := range source.Initializers {
-		if l.constants[initializer] == nil {
+		if l.constants[initializer] == nil && initializer.Type.Valid() {
 			l.constants[initializer] = ir.NewConstant(l.model.Strings.Intern(initializer.Tensor))
 		}
 		delete(s.values, initializer.Name) // Some tools repeat an initializer. The last one wins.
@@ -103,9 +105,13 @@ func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 	}
 	l.nodes(source.Nodes, s)
 	for _, output := range source.Outputs {
-		graph.Outputs = append(graph.Outputs, l.lookup(s, output.Name))
+		var value *Value
+		if !l.model.Log.Attempt(nil, func() { value = l.lookup(s, output.Name) }) {
+			value = l.define(s, output.Name)
+		}
+		graph.Outputs = append(graph.Outputs, value)
 	}
-	graph.sort()
+	graph.sort(l.model.Log)
 	return graph
 }
 
@@ -147,27 +153,34 @@ func (l *linker) lookup(s *scope, name string) *Value {
 func (l *linker) nodes(sources []*onnx.Node, s *scope) {
 	nodes := make([]*Node, len(sources))
 	for i, source := range sources {
-		nodes[i] = &Node{Origin: originOf(source, s.opsets.of(source.Domain))}
+		nodes[i] = &Node{Origin: OriginOf(source, s.opsets.of(source.Domain))}
 		l.defineOutputs(nodes[i], source, s)
 	}
 	for i, source := range sources {
-		l.node(nodes[i], source, s)
+		if !l.refused[source] && l.model.Log.Attempt(&nodes[i].Origin, func() { l.node(nodes[i], source, s) }) {
+			continue
+		}
+		for _, value := range nodes[i].Out {
+			if value != nil {
+				value.producer = nil
+			}
+		}
 	}
 }
 
 func (l *linker) defineOutputs(node *Node, source *onnx.Node, s *scope) {
-	defer fault.Blame(&node.Origin)
 	node.Out = make([]*Value, len(source.Outputs))
 	for i, name := range source.Outputs {
 		if name != "" {
-			node.Out[i] = l.define(s, name)
-			node.Out[i].producer = node
+			l.model.Log.Attempt(&node.Origin, func() {
+				node.Out[i] = l.define(s, name)
+				node.Out[i].producer = node
+			})
 		}
 	}
 }
 
 func (l *linker) node(node *Node, source *onnx.Node, s *scope) {
-	defer fault.Blame(&node.Origin)
 	node.In = make([]*Value, len(source.Inputs))
 	for i, name := range source.Inputs {
 		if name != "" {

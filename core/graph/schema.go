@@ -23,7 +23,8 @@ type Schema struct {
 // Catalog returns an operator's schema, or nil if the operator is not supported in that opset.
 type Catalog func(domain, name string, opset int) *Schema
 
-func originOf(node *onnx.Node, opset int) fault.Origin {
+// OriginOf names a node as errors do.
+func OriginOf(node *onnx.Node, opset int) fault.Origin {
 	origin := fault.Origin{Node: node.Name, Operator: node.Operator, Opset: opset}
 	if node.Domain != "" {
 		origin.Operator = node.Domain + "." + node.Operator
@@ -42,6 +43,8 @@ type survey struct {
 	// pending holds the called functions that are still to be visited.
 	pending []*onnx.Function
 	reached map[*onnx.Function]bool
+	// idle is set in the functions that nothing calls, which may use any operator.
+	idle bool
 }
 
 func (l *linker) survey(model *onnx.Model) {
@@ -51,6 +54,7 @@ func (l *linker) survey(model *onnx.Model) {
 		s.function(s.pending[i])
 	}
 	unsupported := slices.Sorted(maps.Keys(s.unsupported))
+	s.idle = true
 	for _, function := range model.Functions {
 		if !s.reached[function] {
 			s.function(function)
@@ -64,7 +68,7 @@ func (l *linker) survey(model *onnx.Model) {
 func (s *survey) function(function *onnx.Function) {
 	for _, attribute := range function.Defaults {
 		if carriesGraph(attribute) {
-			fault.Raise(fault.Subgraph, "attribute %q of function %q holds a subgraph, which only control flow may", attribute.Name, function.Name)
+			s.model.Log.Add(fault.New(fault.Subgraph, "attribute %q of function %q holds a subgraph, which only control flow may", attribute.Name, function.Name))
 		}
 	}
 	s.graph(&function.Graph, s.opsetsOf(function))
@@ -76,14 +80,15 @@ func carriesGraph(attribute *onnx.Attribute) bool {
 
 func (s *survey) graph(graph *onnx.Graph, opsets opsets) {
 	for _, node := range graph.Nodes {
-		s.node(node, opsets)
+		origin := OriginOf(node, opsets.of(node.Domain))
+		if !s.model.Log.Attempt(&origin, func() { s.node(node, origin, opsets) }) {
+			s.refused[node] = true
+		}
 	}
 }
 
-func (s *survey) node(node *onnx.Node, opsets opsets) {
-	opset := opsets.of(node.Domain)
-	origin := originOf(node, opset)
-	defer fault.Blame(&origin)
+func (s *survey) node(node *onnx.Node, origin fault.Origin, opsets opsets) {
+	opset := origin.Opset
 	schema, function := s.resolve(node, opset)
 	switch {
 	case function != nil && !s.reached[function]:
@@ -92,6 +97,11 @@ func (s *survey) node(node *onnx.Node, opsets opsets) {
 	case function != nil:
 	case opset == 0:
 		fault.Raise(fault.Graph, "the model imports no opset for the domain %q", node.Domain)
+	case schema == nil && s.model.Log != nil:
+		s.refused[node] = true
+		if !s.idle {
+			s.model.Log.Add(&fault.Error{Code: fault.Unsupported, Message: "the operator is not supported" + scopeNote(origin.Operator), Origin: origin})
+		}
 	case schema == nil:
 		s.unsupported[fmt.Sprintf("%s (opset %d%s)", origin.Operator, opset, scopeNote(origin.Operator))] = true
 	}
@@ -102,6 +112,9 @@ func (s *survey) node(node *onnx.Node, opsets opsets) {
 		}
 		for _, subgraph := range attribute.Graphs {
 			s.graph(subgraph, opsets)
+		}
+		if slices.ContainsFunc(attribute.Tensors, func(t *onnx.Tensor) bool { return !t.Type.Valid() }) {
+			s.refused[node] = true
 		}
 	}
 }

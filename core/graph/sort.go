@@ -7,7 +7,7 @@ import (
 )
 
 // sort puts each node after its producers. A sorted graph keeps its order.
-func (g *Graph) sort() {
+func (g *Graph) sort(log *fault.Log) {
 	const open, done = 1, 2
 	state := make(map[*Node]int, len(g.Nodes))
 	sorted := make([]*Node, 0, len(g.Nodes))
@@ -30,7 +30,7 @@ func (g *Graph) sort() {
 			case state[value.producer] == open:
 				err := fault.New(fault.Graph, "the graph has a cycle through value %q", value.Name)
 				err.Origin = node.Origin
-				panic(err)
+				log.Add(err)
 			default:
 				stack = append(stack, value.producer)
 			}

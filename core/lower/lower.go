@@ -43,6 +43,8 @@ type trace struct {
 	slots   []Slot
 	values  map[*graph.Value]*ir.Value
 	inputs  []*ir.Value
+	// findings is set in a Survey.
+	findings *Findings
 }
 
 func (l *Lowerer) newTrace(slots []Slot) *trace {
@@ -99,7 +101,11 @@ func (t *trace) inline(g *graph.Graph, in ...*ir.Value) []*ir.Value {
 		t.values[input] = in[i]
 	}
 	for _, node := range g.Nodes {
-		t.node(node)
+		if t.findings != nil {
+			t.survey(node)
+		} else {
+			t.node(node)
+		}
 	}
 	return t.all(g.Outputs)
 }
@@ -129,7 +135,7 @@ func (t *trace) input(source *graph.Value) *ir.Value {
 	if slot.Constant != nil {
 		return t.builder.Use(slot.Constant)
 	}
-	if slot.Type.Container() {
+	if !slot.Type.Valid() {
 		fault.Raise(ir.Undetermined, "primitives take only tensors")
 	}
 	shape := dim.ShapeOf(slot.Shape...)

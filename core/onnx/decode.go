@@ -24,8 +24,12 @@ func newDecoder(source Source) (*decoder, field) {
 }
 
 // Decode reads a model. The result keeps no reference to source.
-func Decode(source Source) *Model {
+func Decode(source Source) *Model { return DecodeLogged(source, nil) }
+
+// DecodeLogged is Decode that sets the model's Log. It still raises a fault if the file cannot be parsed.
+func DecodeLogged(source Source, log *fault.Log) *Model {
 	d, whole := newDecoder(source)
+	d.model.Log = log
 	for f := range d.fields(whole) {
 		switch f.number {
 		case 7:

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,7 +75,10 @@ func (m *Model) Complete(files map[string]Source) {
 		}
 	}
 	for _, t := range m.external {
-		t.check(files[t.location])
+		m.attempt(t.Tensor, func() { t.check(files[t.location]) })
+	}
+	m.external = slices.DeleteFunc(m.external, func(t *externalTensor) bool { return !t.Type.Valid() })
+	for _, t := range m.external {
 		reserve(t.Tensor)
 	}
 	m.FileSize += total
@@ -87,7 +91,11 @@ func (m *Model) Complete(files map[string]Source) {
 		t.NormalizeBools()
 	}
 	for _, t := range m.sparse {
-		t.densify()
+		if t.values.Type.Valid() && t.indices.Type.Valid() {
+			m.attempt(t.dense, t.densify)
+		} else {
+			t.dense.Type = tensor.Undefined
+		}
 	}
 	m.external, m.sparse = nil, nil
 }

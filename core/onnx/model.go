@@ -5,6 +5,7 @@ package onnx
 import (
 	"io"
 
+	"ortolan/core/fault"
 	"ortolan/core/tensor"
 )
 
@@ -24,6 +25,8 @@ type Model struct {
 	Functions []*Function
 	// FileSize is that of the model, and after Complete includes its external data.
 	FileSize int
+	// Log, if it is set, takes the faults of this stage and the later ones. A tensor with one has the type Undefined.
+	Log      *fault.Log
 	external []*externalTensor
 	sparse   []*sparseTensor
 }

@@ -26,8 +26,12 @@ func (d *decoder) sparseTensor(message field) *Tensor {
 		fault.Raise(fault.Payload, "a sparse tensor of shape %v has no values", s.dense.Shape)
 	}
 	s.dense.Name, s.dense.Type = s.values.Name, s.values.Type
-	s.dense.checkedSize()
-	d.model.sparse = append(d.model.sparse, s)
+	if s.dense.Type.Valid() {
+		d.model.attempt(s.dense, func() {
+			s.dense.checkedSize()
+			d.model.sparse = append(d.model.sparse, s)
+		})
+	}
 	return s.dense
 }
 

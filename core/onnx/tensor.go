@@ -45,9 +45,23 @@ func (d *decoder) tensor(message field) *Tensor {
 			isExternal = f.int() == 1
 		}
 	}
-	if t.Type = tensor.TypeOf(typeNumber); !t.Type.Valid() {
-		fault.Raise(fault.Payload, "tensor %q has the unknown data type %d", t.Name, typeNumber)
+	d.model.attempt(t, func() {
+		if t.Type = tensor.TypeOf(typeNumber); !t.Type.Valid() {
+			fault.Raise(fault.Payload, "tensor %q has the unknown data type %d", t.Name, typeNumber)
+		}
+		d.payload(t, message, raw, isExternal, entries)
+	})
+	return t
+}
+
+// attempt leaves t without a type if work has a fault that the Log takes.
+func (m *Model) attempt(t *Tensor, work func()) {
+	if !m.Log.Attempt(nil, work) {
+		t.Tensor = tensor.Tensor{}
 	}
+}
+
+func (d *decoder) payload(t *Tensor, message field, raw span, isExternal bool, entries map[string]string) {
 	size := t.checkedSize()
 	switch {
 	case t.Type == tensor.String && isExternal:
@@ -64,7 +78,6 @@ func (d *decoder) tensor(message field) *Tensor {
 		d.typedData(t, message, size)
 	}
 	t.NormalizeBools()
-	return t
 }
 
 func (t *Tensor) checkedSize() (size int) {

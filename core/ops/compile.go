@@ -54,10 +54,16 @@ func Compile(model *graph.Model) {
 				pending = append(pending, subgraph)
 			}
 			if Of(node).compile != nil {
-				Compilation{Attributes{node}, model.Strings, &allowance}.compile()
+				if !model.Log.Attempt(&node.Origin, Compilation{Attributes{node}, model.Strings, &allowance}.compile) {
+					node.Compiled = lowering(uncompiled)
+				}
 			}
 		}
 	}
+}
+
+func uncompiled(*Call) []*ir.Value {
+	panic(fault.New(ir.Undetermined, "the node's attributes have a fault"))
 }
 
 func entriesOf(node *graph.Node) (entries int) {
@@ -74,7 +80,6 @@ func entriesOf(node *graph.Node) (entries int) {
 }
 
 func (k Compilation) compile() {
-	defer fault.Blame(&k.Node.Origin)
 	k.spend(entriesOf(k.Node))
 	k.Node.Compiled, k.Node.Attributes = Of(k.Node).compile(k), nil
 }

@@ -6,16 +6,24 @@ import (
 	"ortolan/core/fault"
 )
 
+// Room is the memory that a wasm program's heap may take. A host with a lower limit, such as a Worker, sets it at the start.
+var Room = MaxBytes
+
 // requireRoom refuses a large allocation that a wasm memory cannot hold beside what it
 // has already. Go would stop for good, where a fault leaves the session usable.
 func requireRoom(size int) {
-	if runtime.GOARCH != "wasm" || size < 32<<20 {
+	if runtime.GOARCH != "wasm" || size < Room/128 {
 		return
 	}
 	var memory runtime.MemStats
+	if size < 32<<20 {
+		if runtime.ReadMemStats(&memory); int(memory.HeapSys)+size <= Room {
+			return
+		}
+	}
 	runtime.GC() // The memory never shrinks, so dead blocks should be used before it grows.
 	runtime.ReadMemStats(&memory)
-	if int(memory.HeapSys)+size > MaxBytes && int(memory.HeapIdle) < size {
-		fault.Raise(fault.Limit, "%d more bytes are needed, and the session has taken %d of its memory limit of %d", size, memory.HeapSys, MaxBytes)
+	if int(memory.HeapSys)+size > Room && int(memory.HeapIdle) < size {
+		fault.Raise(fault.Limit, "%d more bytes are needed, and the session has taken %d of its memory limit of %d", size, memory.HeapSys, Room)
 	}
 }

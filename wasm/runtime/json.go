@@ -22,6 +22,8 @@ func appendJSON(text []byte, value any) []byte {
 			}
 		}
 		return append(text, '"')
+	case bool:
+		return strconv.AppendBool(text, value)
 	case []any:
 		text = append(text, '[')
 		for i, element := range value {

@@ -70,13 +70,15 @@ func Link(useSIMD int32) uint32 {
 		if session, err = model.NewSession(options); err != nil {
 			return err
 		}
-		debug.SetGCPercent(min(max(100*garbageAllowance/fileBytes, 10), 300))
+		paceCollector()
 		inputs = make([]core.Tensor, len(session.Inputs()))
 		addStages(inputs)
 		reply(object{"inputs": list(session.Inputs(), describe), "outputs": list(session.Outputs(), describe), "extents": int(address(extents[:]))})
 		return nil
 	})
 }
+
+func paceCollector() { debug.SetGCPercent(min(max(100*garbageAllowance/max(fileBytes, 1), 10), 300)) }
 
 func describe(info core.ValueInfo) any {
 	if info.Item != nil {
