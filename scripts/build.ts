@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { buildGoWasm } from "./lib/go-wasm.ts";
 import { buildJavaScript } from "./lib/javascript.ts";
 import { dist, root, run, writeModels } from "./lib/project.ts";
+import { buildServerWorker } from "./lib/server-worker.ts";
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
@@ -13,6 +14,7 @@ buildGoWasm("./wasm/runtime", join(dist, "ortolan-runtime.wasm"));
 run("go", ["run", "./wasm/generate", dist]);
 
 await buildJavaScript();
+await buildServerWorker();
 
 const demo = join(dist, "demo");
 writeModels("demo", join(demo, "edges.onnx"));

@@ -39,7 +39,9 @@ export async function buildJavaScript(): Promise<void> {
 
   await bundle("script-tag.ts", "ortolan.min.js", { globalName: "ortolan", minify: true, keepNames: true });
   await bundle("browser.ts", "ortolan.mjs", { format: "esm" });
+  await bundle("workerd.ts", "ortolan.workerd.mjs", { format: "esm", external: ["*.wasm"] });
   await bundle("node.ts", "ortolan.node.cjs", { platform: "node" });
+  await bundle("../cli/main.ts", "ortolan.cli.cjs", { platform: "node" });
   write("ortolan.node.mjs", forward("./ortolan.node.cjs"));
 
   // The declarations are CommonJS, which both module systems can import, so a program has one Tensor type.

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { shrinkGoWasm } from "./go-wasm.ts";
 import { dist, root, run } from "./project.ts";
 
 const goOutput = (...args: string[]) => execFileSync("go", args, { cwd: root, encoding: "utf8" }).trim();
@@ -11,10 +12,10 @@ export async function buildServerWorker(): Promise<void> {
   const folder = join(dist, "server");
   mkdirSync(folder);
   const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  const flags = ["-trimpath", `-ldflags=-s -w -X main.version=${version}`];
-  run("go", ["build", ...flags, "-o", join(folder, "server.wasm"), "./wasm/worker"], {
-    env: { GOOS: "js", GOARCH: "wasm", GOWASM: "satconv,signext" },
-  });
+  const program = join(folder, "server.wasm");
+  const flags = ["-trimpath", "-buildvcs=false", `-ldflags=-s -w -X main.version=${version}`];
+  run("go", ["build", ...flags, "-o", program, "./wasm/worker"], { env: { GOOS: "js", GOARCH: "wasm" } });
+  shrinkGoWasm(program);
   const goRoot = goOutput("env", "GOROOT");
   await build({
     entryPoints: [join(root, "web", "server", "worker.ts")],

@@ -8,4 +8,4 @@ const key = Symbol.for(`ortolan ${BUILD}`);
 const first = copies[key] ?? own;
 copies[key] = first;
 
-export const { env, InferenceSession, OrtolanError, Tensor } = first;
+export const { env, InferenceSession, inspect, OrtolanError, Tensor } = first;

@@ -14,6 +14,7 @@ export type {
   ToImageOptions as TensorToDataUrlOptions,
   ToImageOptions as TensorToImageDataOptions,
 } from "./image.ts";
+export { type Inspection, type InspectOptions, inspect, type MemoryPlan, type Problem } from "./inspect.ts";
 export type { Kernels } from "./modules.ts";
 export type {
   ExternalDataFileDescription,

@@ -16,6 +16,9 @@ interface Exports {
   supply(file: number, size: number): void;
   fixDimension(size: number): void;
   link(useSIMD: number): number;
+  examine(size: number): void;
+  fixShape(rank: number): void;
+  inspect(useSIMD: number): void;
   stage(index: number, type: number, rank: number, size: number): number;
   stageContainer(index: number, type: number, count: number): number;
   appendString(index: number): void;
@@ -161,10 +164,28 @@ export class Runtime {
     return this.bridge;
   }
 
-  link(
+  /** Is `decode` for a model that goes on to `inspect`, and not to `link`. */
+  examine(model: Uint8Array): string[] {
+    this.files = [model];
+    this.call(() => this.go.examine(model.length));
+    return this.reply as string[];
+  }
+
+  inspect(
     externalData: ReadonlyMap<string, Uint8Array>,
     dimensions: Readonly<Record<string, number>>,
-  ): { inputs: Declaration[]; outputs: Declaration[] } {
+    shapes: [string, readonly number[]][],
+  ): { reply: unknown; memoryBytes: number } {
+    this.configure(externalData, dimensions);
+    for (const [name, dims] of shapes) {
+      this.request([...dims, name].join("\n"));
+      this.call(() => this.go.fixShape(dims.length));
+    }
+    this.call(() => this.go.inspect(Number(this.kernels !== "portable")));
+    return { reply: this.reply, memoryBytes: this.memory().length };
+  }
+
+  private configure(externalData: ReadonlyMap<string, Uint8Array>, dimensions: Readonly<Record<string, number>>): void {
     for (const [location, bytes] of externalData) {
       this.request(location);
       this.call(() => this.go.supply(this.files.push(bytes) - 1, bytes.length));
@@ -173,6 +194,13 @@ export class Runtime {
       this.request(name);
       this.call(() => this.go.fixDimension(size));
     }
+  }
+
+  link(
+    externalData: ReadonlyMap<string, Uint8Array>,
+    dimensions: Readonly<Record<string, number>>,
+  ): { inputs: Declaration[]; outputs: Declaration[] } {
+    this.configure(externalData, dimensions);
     try {
       this.attempt(() => this.go.link(Number(this.kernels !== "portable")));
     } finally {

@@ -34,7 +34,9 @@ export function systemCalls(memory: () => ArrayBuffer, print: (text: string) => 
       return SUCCESS;
     },
     random_get(address: number, size: number) {
-      crypto.getRandomValues(new Uint8Array(memory(), address >>> 0, size));
+      // These only seed hash tables and unseeded operators, and workerd refuses `crypto` outside a request.
+      const bytes = new Uint8Array(memory(), address >>> 0, size);
+      bytes.set(bytes.map(() => Math.random() * 256));
       return SUCCESS;
     },
     fd_write(_descriptor: number, chunks: number, count: number, written: number) {
