@@ -16,7 +16,7 @@ const (
 	// goFunctionType takes the place to resume at, and returns 1 to unwind the wasm stack.
 	goFunctionType = 0
 	// segmentGap is the shortest run of zeros that ends a data segment. gzip stores a shorter one for less than a segment's header.
-	segmentGap = 2048
+	segmentGap = 256
 )
 
 type section struct {
@@ -24,7 +24,7 @@ type section struct {
 	contents []byte
 }
 
-// module is a wasm file without its custom sections.
+// module is a wasm file without its custom sections, but for the names that profilers read where it was linked without -s.
 type module struct {
 	preamble  []byte
 	sections  []section
@@ -81,8 +81,11 @@ func readModule(file reader) *module {
 		id := file.take(1)[0]
 		r := reader(file.take(file.unsigned()))
 		if id == customSection {
-			if string(r.take(r.unsigned())) == "producers" {
+			switch whole := r; string(r.take(r.unsigned())) {
+			case "producers":
 				m.producers = r
+			case "name":
+				m.sections = append(m.sections, section{id, whole})
 			}
 			continue
 		}
