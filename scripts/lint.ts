@@ -16,4 +16,5 @@ if (!existsSync(golangci)) {
 }
 // Every package builds for wasm, and some build for nothing else.
 run(golangci, ["run"], { env: wasmTarget });
+run(golangci, ["run", "./wasm/worker"], { env: { ...wasmTarget, GOOS: "js" } });
 run("go", ["mod", "tidy", "-diff"]);

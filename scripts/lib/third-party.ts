@@ -4,10 +4,8 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync } 
 import { join } from "node:path";
 import { cache, root, run } from "./project.ts";
 
-const manifests = join(root, "web", "test", "third-party");
-
-/** Returns their node_modules. */
-export function installThirdParty(): string {
+/** Returns the node_modules for the package.json and the lock file in a folder. */
+export function installThirdParty(manifests = join(root, "web", "test", "third-party")): string {
   const lock = createHash("sha256").update(readFileSync(join(manifests, "package-lock.json")));
   const folder = join(cache, `third-party-${lock.digest("hex").slice(0, 8)}`);
   if (!existsSync(folder)) {

@@ -41,5 +41,6 @@ func fixtures() map[string]*graph {
 		"external": external("./weights.bin"), "external-encoded": external("%2e%2e/weights.bin"),
 	}
 	addGPUFixtures(all)
+	addCommandFixtures(all)
 	return all
 }
