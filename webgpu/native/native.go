@@ -55,6 +55,7 @@ func Open() (*Device, error) {
 
 // Close frees the device. Its providers must have been released.
 func (d *Device) Close() {
+	d.awaitIdle()
 	for _, layout := range d.layouts {
 		layout.Release()
 	}

@@ -5,6 +5,7 @@ package native
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
@@ -68,12 +69,24 @@ func (d *Device) encode(encoder *wgpu.CommandEncoder, dispatches []webgpu.Dispat
 	return cmp.Or(err, pass.End())
 }
 
+// awaitIdle does not let Poll wait, because that gives up after some seconds, and then frees what the GPU is still using.
+func (d *Device) awaitIdle() {
+	for start := time.Now(); !d.device.Poll(false, nil); {
+		if waited := time.Since(start); waited > spinTime {
+			time.Sleep(min(waited/32, time.Millisecond))
+		}
+	}
+}
+
+// spinTime is how long a wait does without sleeping, whose granularity would show in a short run.
+const spinTime = 2 * time.Millisecond
+
 func (d *Device) read(staging *wgpu.Buffer, size int, reads []webgpu.Read) error {
 	status := wgpu.BufferMapAsyncStatusUnknown
 	if err := staging.MapAsync(wgpu.MapModeRead, 0, uint64(size), func(s wgpu.BufferMapAsyncStatus) { status = s }); err != nil {
 		return err
 	}
-	if d.device.Poll(true, nil); status != wgpu.BufferMapAsyncStatusSuccess {
+	if d.awaitIdle(); status != wgpu.BufferMapAsyncStatusSuccess {
 		return fmt.Errorf("the results could not be read from the GPU: %v", status)
 	}
 	mapped := staging.GetMappedRange(0, uint(size))
