@@ -1,9 +1,10 @@
 import { abortable } from "./download.ts";
 import type { NumericData } from "./element-types.ts";
-import { failure } from "./error.ts";
+import { failure, reasonOf } from "./error.ts";
 import { isBuffer, locationOf, readExternalData, readModel } from "./files.ts";
-import { connect } from "./gpu/connect.ts";
+import { type Connection, connect } from "./gpu/connect.ts";
 import { countReader, type Destination, GpuRunner } from "./gpu/runner.ts";
+import { mayPay, mayStandBy, STANDING_BY } from "./gpu/standby.ts";
 import * as options from "./options.ts";
 import { type Choice, choose, type Placement, placementOf, type Step } from "./placement.ts";
 import { Queue } from "./queue.ts";
@@ -48,12 +49,30 @@ function fill(name: string, target: Tensor, result: Value): Tensor {
   return target;
 }
 
+/** What computes a session's runs. */
+interface Engine {
+  runtime: Runtime;
+  gpu: GpuRunner | undefined;
+}
+
+/** What `connect` gave, if the session asked for a GPU. */
+type Answer = Connection | string | undefined;
+
+/** Gives a runtime its GPU before it is linked, or notes why there is none. */
+function runnerFor(runtime: Runtime, choice: Choice, answer: Answer): GpuRunner | undefined {
+  choice.refusal = typeof answer === "string" ? answer : undefined;
+  return typeof answer === "object" && choice.gpu
+    ? new GpuRunner(runtime, runtime.useGpu(answer, choice.gpu))
+    : undefined;
+}
+
 /** A loaded model. Each session has its own wasm memory. */
 export class InferenceSession {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
-  #runtime: Runtime | undefined;
-  #gpu: GpuRunner | undefined;
+  #engine: Engine | undefined;
+  /** Set while a small model does without its GPU. `reload` puts a runtime that has one in the engine. */
+  #standby: { modelBytes: number; reload(engine: Engine): Promise<void> } | undefined;
   readonly #choice: Choice;
   /** Says, for each output, whether it should stay on the GPU. */
   #kept: boolean[] = [];
@@ -64,12 +83,12 @@ export class InferenceSession {
   #report: Report = { steps: [], failure: "" };
 
   private constructor(
-    runtime: Runtime,
+    engine: Engine,
     choice: Choice,
     readonly inputMetadata: readonly ValueMetadata[],
     readonly outputMetadata: readonly ValueMetadata[],
   ) {
-    this.#runtime = runtime;
+    this.#engine = engine;
     this.#choice = choice;
     this.inputNames = Object.freeze(inputMetadata.map(({ name }) => name));
     this.outputNames = Object.freeze(outputMetadata.map(({ name }) => name));
@@ -101,18 +120,17 @@ export class InferenceSession {
     const started = performance.now();
     const { executionProviders, freeDimensionOverrides, preferredOutputLocation, signal } = settings;
     const choice = choose(executionProviders);
+    const loading = Promise.all([readModel(source, settings), Runtime.create(choice.kernels)]);
     const connecting = choice.gpu && connect(choice.gpu);
-    const [bytes, runtime] = await Promise.all([readModel(source, settings), Runtime.create(choice.kernels)]);
+    const [bytes, runtime] = await loading;
     signal?.throwIfAborted();
     const files = await readExternalData(runtime.decode(bytes), settings, locationOf(source));
-    const connection = await connecting;
+    const standsBy = choice.gpu?.selective && files.size === 0 && mayStandBy(bytes, settings);
+    const gpu = standsBy ? undefined : runnerFor(runtime, choice, await connecting);
     signal?.throwIfAborted();
-    let gpu: GpuRunner | undefined;
-    if (typeof connection === "string") choice.refusal = connection;
-    else if (connection && choice.gpu) gpu = new GpuRunner(runtime, runtime.useGpu(connection, choice.gpu));
     const { inputs, outputs } = runtime.link(files, freeDimensionOverrides);
-    const session = new InferenceSession(runtime, choice, inputs.map(describe), outputs.map(describe));
-    session.#gpu = gpu;
+    const session = new InferenceSession({ runtime, gpu }, choice, inputs.map(describe), outputs.map(describe));
+    if (standsBy) session.#standBy(new Uint8Array(bytes), { ...freeDimensionOverrides }, connecting);
     session.#kept = session.outputNames.map(
       (name) =>
         (typeof preferredOutputLocation === "string" ? preferredOutputLocation : preferredOutputLocation[name]) ===
@@ -125,9 +143,42 @@ export class InferenceSession {
     return session;
   }
 
-  get #live(): Runtime {
-    if (!this.#runtime) throw failure("RELEASED", "the session has been released");
-    return this.#runtime;
+  #standBy(model: Uint8Array, dimensions: Record<string, number>, connecting: Promise<Answer> | undefined): void {
+    const choice = this.#choice;
+    choice.refusal = STANDING_BY;
+    const reload = async (engine: Engine) => {
+      const answer = await connecting;
+      if (typeof answer === "string") return;
+      try {
+        const runtime = await Runtime.create(choice.kernels);
+        runtime.decode(model);
+        const gpu = runnerFor(runtime, choice, answer);
+        runtime.link(new Map(), dimensions);
+        Object.assign(engine, { runtime, gpu });
+      } catch (cause) {
+        choice.refusal = `the model could not be loaded for the GPU (${reasonOf(cause as Error)})`;
+      }
+    };
+    this.#standby = { modelBytes: model.length, reload };
+    connecting?.then((answer) => {
+      if (typeof answer !== "string") return;
+      choice.refusal = answer;
+      this.#standby = undefined;
+    });
+  }
+
+  #leaveStandby(engine: Engine, inputs: Checked[], targets: Targets): void {
+    const standby = this.#standby;
+    if (!standby) return;
+    const writesBuffer = targets && [...targets.values()].some((target) => target?.location === "gpu-buffer");
+    if (!writesBuffer && !mayPay(standby.modelBytes, inputs)) return;
+    this.#standby = undefined;
+    this.#queue.add(() => standby.reload(engine));
+  }
+
+  get #live(): Engine {
+    if (!this.#engine) throw failure("RELEASED", "the session has been released");
+    return this.#engine;
   }
 
   /**
@@ -150,9 +201,11 @@ export class InferenceSession {
     if (((targets ? last : fetches) as options.RunOptions | undefined)?.terminate) {
       throw failure("TERMINATED", "the run was refused, because its terminate option is set");
     }
-    const runtime = this.#live;
-    if (this.#gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
-      return this.#enqueue(runtime, inputs, { ...feeds }, targets);
+    const engine = this.#live;
+    this.#leaveStandby(engine, inputs, targets);
+    const { runtime, gpu } = engine;
+    if (gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
+      return this.#enqueue(engine, inputs, { ...feeds }, targets);
     }
     const started = this.#timed ? performance.now() : undefined;
     const outputs = this.#deliver(this.#runOnCpu(runtime, inputs, targets), targets);
@@ -176,12 +229,12 @@ export class InferenceSession {
   }
 
   /** A run that cannot start at once copies its inputs, because the caller may fill the same arrays for the next. */
-  #enqueue(runtime: Runtime, checked: Checked[], feeds: Feeds, targets: Targets): Promise<Record<string, Value>> {
-    const gpu = this.#gpu;
-    const unreachable = (input: Checked) => "buffer" in input && !gpu?.reaches(input);
+  #enqueue(engine: Engine, checked: Checked[], feeds: Feeds, targets: Targets): Promise<Record<string, Value>> {
+    const unreachable = (input: Checked) => "buffer" in input && !engine.gpu?.reaches(input);
     const held = this.#queue.busy || checked.some(unreachable) ? checked.map(snapshot) : checked;
     countReader(checked, 1);
     return this.#queue.add(async () => {
+      const { runtime, gpu } = engine;
       try {
         for (const [index, input] of held.entries()) {
           if (unreachable(input)) held[index] = await this.#download(this.inputNames[index] as string, feeds);
@@ -261,7 +314,7 @@ export class InferenceSession {
 
   /** The runtime cannot be asked in the middle of a run, so the answer is then the last that it gave. */
   #lastReport(): Report {
-    if (this.#runtime && !this.#running) this.#report = this.#runtime.report();
+    if (this.#engine && !this.#running) this.#report = this.#engine.runtime.report();
     return this.#report;
   }
 
@@ -271,7 +324,7 @@ export class InferenceSession {
   }
 
   #setTimed(timed: boolean): void {
-    const runtime = this.#live;
+    const { runtime } = this.#live;
     this.#timed = timed;
     if (!this.#running) runtime.setTimed(timed);
   }
@@ -295,9 +348,9 @@ export class InferenceSession {
 
   /** Lets go of the session's memory, once the runs that have been asked for are over. Outputs stay valid. A second call does nothing. */
   async release(): Promise<void> {
-    const gpu = this.#gpu;
-    this.#runtime = this.#gpu = undefined;
-    await this.#queue.add(async () => gpu?.release());
+    const engine = this.#engine;
+    this.#engine = this.#standby = undefined;
+    await this.#queue.add(async () => engine?.gpu?.release());
   }
 }
 

@@ -35,6 +35,12 @@ Object.assign(globalThis, {
     return { right, provider, reason };
   },
 
+  pretendHardware() {
+    const info = { get: () => ({ vendor: "a maker", isFallbackAdapter: false }) };
+    Object.defineProperty(GPUAdapter.prototype, "info", info);
+    Object.defineProperty(GPUDevice.prototype, "adapterInfo", info);
+  },
+
   newDevice: async () => (await navigator.gpu.requestAdapter()).requestDevice(),
 
   upload(device, { data, dims, type }, usage = GPUBufferUsage.STORAGE) {

@@ -57,16 +57,44 @@ test("a repeated run creates nothing and submits once, and a new size compiles n
 
 test("with no provider named, a software adapter is passed over", async () => {
   const result = await inPage(async () =>
-    outcome("network", await ortolan.InferenceSession.create("/fixtures/network.onnx"), { x: wave(1, 3, 5, 5) }),
+    outcome("network", await ortolan.InferenceSession.create("/fixtures/network.onnx"), { x: wave(1, 3, 200, 200) }),
   );
   assertOutcome(result, "wasm", /software/);
 });
 
+test("with no provider named, a small run does not wait for the adapter", async () => {
+  const result = await inPage(async () => {
+    navigator.gpu.requestAdapter = () => new Promise(() => {});
+    return outcome("network", await ortolan.InferenceSession.create("/fixtures/network.onnx"), { x: wave(1, 3, 5, 5) });
+  });
+  assertOutcome(result, "wasm", /less than a round trip/);
+});
+
+test("runs keep their order and their inputs while a small model moves to the GPU, even through a release", async () => {
+  const { order, errors, submit, leaked } = await inPage(async () => {
+    pretendHardware();
+    const bytes = new Uint8Array(await (await fetch("/fixtures/network.onnx")).arrayBuffer());
+    const session = await ortolan.InferenceSession.create(bytes);
+    bytes.fill(0);
+    const [order, errors] = [[], []];
+    const run = async (side) => {
+      const x = wave(1, 3, side, side);
+      const running = session.run({ x });
+      x.data.fill(0);
+      const outputs = await running;
+      order.push(side);
+      errors.push(await error("network", { x: wave(1, 3, side, side) }, outputs));
+    };
+    const { submit } = await during(() => Promise.all([run(4), run(200), run(5), session.release()]));
+    return { order, errors, submit, leaked: liveBuffers.size };
+  });
+  assert.deepEqual({ order, leaked }, { order: [4, 200, 5], leaked: 0 });
+  assert.ok(submit > 0 && Math.max(...errors) < 1e-4, `${submit} submits, errors of ${errors}`);
+});
+
 test("with no provider named, a hardware adapter gets the work that pays", async () => {
   const [small, large] = await inPage(async () => {
-    const info = { get: () => ({ vendor: "a maker", isFallbackAdapter: false }) };
-    Object.defineProperty(GPUAdapter.prototype, "info", info);
-    Object.defineProperty(GPUDevice.prototype, "adapterInfo", info);
+    pretendHardware();
     const session = await ortolan.InferenceSession.create("/fixtures/network.onnx");
     return [
       await outcome("network", session, { x: wave(1, 3, 5, 5) }),
