@@ -65,6 +65,12 @@ func (p *Provider) place(program *provider.Program) *placement {
 			l.producer[out.Variable] = i
 		}
 	}
+	for i, out := range l.Outputs {
+		// It is sizes and conditions that the CPU waits for, so those are weighed each for itself.
+		if l.Interrupted && !out.Type.Is(tensor.Floats) && p.options.Tolerance == 0 {
+			l.pull(l.Outputs[i : i+1])
+		}
+	}
 	// A caller who asked for the GPU gets it for any model that needs only the one readback, however small.
 	weighs := p.options.Selective || l.Nested || l.Interrupted || l.readbacks != nil
 	if weighs && p.options.Tolerance == 0 && !l.pull(l.Outputs) && l.Nested {
