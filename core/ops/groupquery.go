@@ -63,7 +63,8 @@ func groupQueryAttention(c *Call) []*ir.Value {
 	var rows [][]*ir.Value
 	// Neighbours in the batch whose pasts are equally long are computed together.
 	for from, to := 0, 0; from < len(lasts); from = to {
-		for to++; to < len(lasts) && lasts[to].Equal(lasts[from]); to++ {
+		for to < len(lasts) && lasts[to].Equal(lasts[from]) {
+			to++
 		}
 		if !lasts[from].Less(total) {
 			fault.Raise(fault.Value, "seqlens_k has the entry %v; expected less than total_sequence_length, %v", lasts[from], total)

@@ -75,16 +75,21 @@ func longAxes(shape dim.Shape, perm []int) []int {
 // moves reports whether the transpose changes the order of any elements.
 func (d delayed) moves() bool { return !slices.IsSorted(longAxes(d.stored.Shape, d.perm)) }
 
+func (d delayed) arrangement() arrangement {
+	key := arrangement{stored: d.stored}
+	for i, axis := range d.perm {
+		key.perm[i] = uint8(axis)
+	}
+	return key
+}
+
 // storedAs returns the tensor that gives old when it is transposed by perm.
 func (l layout) storedAs(old *ir.Value, perm []int) *ir.Value {
 	d := l.of(old)
 	if d.perm = ir.Permute(d.perm, inverse(perm)); slices.IsSorted(d.perm) {
 		return d.stored
 	}
-	key := arrangement{stored: d.stored}
-	for i, axis := range d.perm {
-		key.perm[i] = uint8(axis)
-	}
+	key := d.arrangement()
 	switch {
 	case l.arranged[key] != nil:
 	case d.moves():
@@ -163,7 +168,10 @@ func (l layout) agree(old []*ir.Value) ([]int, []*ir.Value) {
 	for _, value := range old {
 		d := l.of(value)
 		cost := 2 * len(longAxes(d.stored.Shape, d.perm))
-		if d.moves() {
+		// A transpose that has been done already is free. So a residual sum does not carry one through every layer.
+		if l.arranged[d.arrangement()] != nil && d.moves() {
+			cost--
+		} else if d.moves() {
 			cost++
 		}
 		if value.Constant == nil && cost > best {

@@ -90,3 +90,16 @@ func TestAttentionIsRecognized(t *testing.T) {
 		requireNear(t, got, want)
 	})
 }
+
+// A vision transformer starts with a transpose, which each layer's normalisation needs done.
+func TestResidualsDoNotCarryATranspose(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		x := m.Op("Transpose", nil, m.Feed(m.Floats(6, 5)))
+		for range 3 {
+			x = m.Op("Add", nil, x, m.Op("MatMul", nil, m.Op("LayerNormalization", nil, x, m.Constant(m.Floats(6))), m.Constant(m.Floats(6, 6))))
+		}
+		if _, primitives := run(t, m, x); len(primitives) != 7 {
+			t.Errorf("it ran as %v; want one View, and a Normalize and a MatMul for each layer", primitives)
+		}
+	})
+}

@@ -8,7 +8,8 @@ import type { Workload } from "./workloads.ts";
 export const exportFolder = join(cache, "exports");
 
 interface Export extends Pick<Workload, "name" | "model" | "tolerance"> {
-  script: string;
+  /** Makes the model. */
+  command: string;
   /** Reads the rest of the workload from the files beside the model. */
   read(folder: string): Partial<Workload>;
 }
@@ -26,28 +27,34 @@ const prompting = (folder: string) => {
   return { greedy: { prompt, tokens: tokens.slice(0, 1) } };
 };
 
+const script = (name: string) => `pip install -r scripts/exports/requirements.txt && python scripts/exports/${name}.py`;
+const [gpt2, whisper] = [script("distilgpt2"), script("whisper")];
+
 const all: Export[] = [
-  { name: "distilgpt2, each token", model: "distilgpt2", script: "distilgpt2", read: decoding },
-  { name: "distilgpt2, the prompt", model: "distilgpt2", script: "distilgpt2", read: prompting },
-  { name: "distilgpt2 4-bit, each token", model: "distilgpt2-q4", script: "distilgpt2", read: decoding },
-  { name: "distilgpt2 4-bit, the prompt", model: "distilgpt2-q4", script: "distilgpt2", read: prompting },
-  { name: "whisper-tiny encoder, 30 s", model: "whisper-tiny-encoder", script: "whisper", read: backendTest },
+  { name: "distilgpt2, each token", model: "distilgpt2", command: gpt2, read: decoding },
+  { name: "distilgpt2, the prompt", model: "distilgpt2", command: gpt2, read: prompting },
+  { name: "distilgpt2 4-bit, each token", model: "distilgpt2-q4", command: gpt2, read: decoding },
+  { name: "distilgpt2 4-bit, the prompt", model: "distilgpt2-q4", command: gpt2, read: prompting },
+  { name: "whisper-tiny encoder, 30 s", model: "whisper-tiny-encoder", command: whisper, read: backendTest },
   {
     name: "whisper-tiny decoder, each token",
     model: "whisper-tiny-decoder",
-    script: "whisper",
+    command: whisper,
     read: (folder) => ({ ...decoding(folder), inputs: recorded(join(folder, "..", "whisper-tiny-encoder"), "output") }),
   },
-  { name: "scikit-learn forest", model: "forest-tensors", script: "forest", read: backendTest },
+  {
+    name: "scikit-learn forest",
+    model: "forest-tensors",
+    command: "pipx run scripts/exports/forest.py",
+    read: backendTest,
+  },
 ];
 
 const present = ({ model }: Export) => existsSync(join(exportFolder, model, "model.onnx"));
 
 export const exported: Workload[] = all
   .filter(present)
-  .map(({ read, script: _, ...rest }) => ({ ...rest, exported: true, ...read(join(exportFolder, rest.model)) }));
+  .map(({ read, command: _, ...rest }) => ({ ...rest, exported: true, ...read(join(exportFolder, rest.model)) }));
 
 /** The absent ones, each with the command that makes it. */
-export const absent = all
-  .filter((entry) => !present(entry))
-  .map(({ name, script }) => ({ name, command: `python scripts/exports/${script}.py` }));
+export const absent = all.filter((entry) => !present(entry));

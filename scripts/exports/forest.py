@@ -8,7 +8,7 @@
 #     "skl2onnx==1.20.0",
 # ]
 # ///
-"""Train a random forest on scikit-learn's handwritten digits, and export it with held-out rows and onnxruntime's outputs."""
+"""Train a random forest on scikit-learn's digits, and export it with held-out rows and onnxruntime's outputs."""
 
 import os
 from pathlib import Path
@@ -50,7 +50,7 @@ def write_case(name: str, model: onnx.ModelProto, rows: NDArray[np.float32]) -> 
 
 
 def main() -> None:
-    """Write forest, as skl2onnx exports it, and forest-tensors, without the ZipMap that onnxruntime-web cannot return."""
+    """Write forest, as skl2onnx exports it, and forest-tensors, without the ZipMap that the peer cannot return."""
     pixels, digits = load_digits(return_X_y=True)
     seen, unseen, labels, _ = train_test_split(pixels.astype(np.float32), digits, test_size=500, random_state=0)
     forest = RandomForestClassifier(random_state=0).fit(seen, labels)
