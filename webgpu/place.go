@@ -22,18 +22,29 @@ func sizeOf(o provider.Operand) int { return tensor.Bytes(o.Type, o.Shape) }
 // placement says which steps of a program run on the GPU, and where the CPU has to wait for them.
 type placement struct {
 	*provider.Program
-	// A step is on the GPU unless its plan is declined.
-	plans    []*passes.Plan
+	plans []*planned
+	// reasons says why each step is on the CPU. It is empty for one on the GPU.
+	reasons  []string
 	producer map[*provider.Buffer]int
 	// readbacks lists the steps that need results from the GPU. len(Steps) stands for the outputs of a nested program.
 	readbacks []int
 }
 
-func (l *placement) onGPU(step int) bool { return l.plans[step].Declined == "" }
+func (l *placement) onGPU(step int) bool { return l.reasons[step] == "" }
+
+// planned is a step's Memo. Its passes are bound once it has been placed on the GPU.
+type planned struct {
+	*passes.Plan
+	bound []boundPass
+}
 
 // plan declines what lies beyond the device's limits.
-func (p *Provider) plan(step *provider.Step) *passes.Plan {
-	plan := passes.For(step)
+func (p *Provider) plan(step *provider.Step) *planned {
+	if known, ok := step.Memo.(*planned); ok {
+		return known
+	}
+	plan := &planned{Plan: passes.For(step)}
+	step.Memo = plan
 	fits := func(o provider.Operand) bool { return roundUp(sizeOf(o), padding) <= p.limits.Binding }
 	for _, pass := range plan.Passes {
 		bindings := 1 + pass.Reads
@@ -58,7 +69,8 @@ func (p *Provider) plan(step *provider.Step) *passes.Plan {
 func (p *Provider) place(program *provider.Program) *placement {
 	l := &placement{Program: program, producer: map[*provider.Buffer]int{}}
 	for i, step := range program.Steps {
-		if l.plans = append(l.plans, p.plan(step)); !l.onGPU(i) && p.options.Tolerance == 0 && !l.pull(step.In) {
+		plan := p.plan(step)
+		if l.plans, l.reasons = append(l.plans, plan), append(l.reasons, plan.Declined); !l.onGPU(i) && p.options.Tolerance == 0 && !l.pull(step.In) {
 			l.readbacks = append(l.readbacks, i)
 		}
 		for _, out := range step.Out {
@@ -113,7 +125,7 @@ func (l *placement) pull(operands []provider.Operand) bool {
 		visit(step.In)
 	}
 	for _, i := range pulled {
-		l.plans[i].Declined = cheapOnCPU
+		l.reasons[i] = cheapOnCPU
 	}
 	return true
 }

@@ -21,8 +21,14 @@ type boundPass struct {
 	weights []*weight
 }
 
-func (p *Provider) newTask(plan *passes.Plan) *task {
-	t := &task{}
+func (p *Provider) newTask(plan *planned) *task {
+	if plan.bound == nil {
+		p.bindPasses(plan)
+	}
+	return &task{passes: plan.bound}
+}
+
+func (p *Provider) bindPasses(plan *planned) {
 	for i := range plan.Passes {
 		pass := boundPass{Pass: &plan.Passes[i], pipeline: p.pipeline(plan.Passes[i].Shader), weights: make([]*weight, len(plan.Passes[i].In))}
 		for k, in := range pass.In {
@@ -30,12 +36,11 @@ func (p *Provider) newTask(plan *passes.Plan) *task {
 				pass.weights[k] = p.weightOf(in)
 			}
 		}
-		t.passes = append(t.passes, pass)
+		plan.bound = append(plan.bound, pass)
 	}
 	for _, shader := range plan.Standby {
 		p.pipeline(shader)
 	}
-	return t
 }
 
 func (p *Provider) perform(t *task) {
@@ -176,7 +181,7 @@ func (p *Provider) Schedule(program *provider.Program) provider.Schedule {
 		if task == nil {
 			work = l.OnCPU(i)
 		}
-		steps[i] = provider.Placed{Kernel: p.around(t.downloads[i], work, t.releases[i]), Reason: l.plans[i].Declined}
+		steps[i] = provider.Placed{Kernel: p.around(t.downloads[i], work, t.releases[i]), Reason: l.reasons[i]}
 	}
 	if end := len(steps); t.downloads[end] != nil {
 		last, finish := steps[end-1].Kernel, p.around(t.downloads[end], func() {}, t.releases[end])

@@ -19,7 +19,7 @@ func (p *Provider) verifying(l *placement) provider.Schedule {
 			step.Op = op
 		}
 		onCPU := l.OnCPU(i)
-		if steps[i] = (provider.Placed{Kernel: onCPU, Reason: l.plans[i].Declined}); !l.onGPU(i) {
+		if steps[i] = (provider.Placed{Kernel: onCPU, Reason: l.reasons[i]}); !l.onGPU(i) {
 			continue
 		}
 		alone := &placement{Program: &provider.Program{Steps: l.Steps[i : i+1]}}

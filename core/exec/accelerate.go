@@ -76,28 +76,32 @@ func (e *Engine) fetch(slots []int) {
 	}
 }
 
-// accelerate is the placer that offers the steps of v to the accelerator.
-func (e *Engine) accelerate(g *graph.Graph, v *variant) placer {
-	return func(in *instance, steps []*provider.Step) {
-		program := &provider.Program{
-			Steps: steps, Outputs: in.outputs, Nested: g != e.model.Main, Interrupted: v.End < len(g.Nodes),
-			OnCPU: func(i int) provider.Kernel { return in.steps[i].prepare(steps[i], e.providers) },
-		}
-		slotOf := map[*provider.Buffer]int{}
-		for i, slot := range v.Inputs {
-			if e.slots[slot].Remote != nil {
-				program.Remote, slotOf[&in.inputs[i]] = append(program.Remote, &in.inputs[i]), slot
-			}
-		}
-		schedule := e.accelerator.Schedule(program)
-		for _, buffer := range schedule.Fetch {
-			in.fetched = append(in.fetched, slotOf[buffer])
-		}
-		for i, placed := range schedule.Steps {
-			step := in.steps[i]
-			if step.kernel, step.Reason = placed.Kernel, placed.Reason; placed.Reason == "" {
-				step.Provider, step.wait = e.accelerator.Name(), e.accelerator.Fetch
-			}
+// accelerate gives an instance whose steps have been offered to the accelerator.
+func (e *Engine) accelerate(g *graph.Graph, v *variant) *instance {
+	in, nodes := v.program.instantiate()
+	program := &provider.Program{
+		Outputs: in.outputs, Nested: g != e.model.Main, Interrupted: v.End < len(g.Nodes),
+		OnCPU: func(i int) provider.Kernel { return nodes[i].onCPU(e.providers).kernel },
+	}
+	for _, node := range nodes {
+		program.Steps = append(program.Steps, node.sized)
+	}
+	slotOf := map[*provider.Buffer]int{}
+	for i, slot := range v.Inputs {
+		if e.slots[slot].Remote != nil {
+			program.Remote, slotOf[&in.inputs[i]] = append(program.Remote, &in.inputs[i]), slot
 		}
 	}
+	schedule := e.accelerator.Schedule(program)
+	for _, buffer := range schedule.Fetch {
+		in.fetched = append(in.fetched, slotOf[buffer])
+	}
+	for i, placed := range schedule.Steps {
+		step := *nodes[i].Step
+		if step.kernel, step.Reason = placed.Kernel, placed.Reason; placed.Reason == "" {
+			step.Provider, step.wait = e.accelerator.Name(), e.accelerator.Fetch
+		}
+		in.steps = append(in.steps, &step)
+	}
+	return in
 }

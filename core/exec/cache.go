@@ -85,7 +85,7 @@ func (e *Engine) size(g *graph.Graph, v *variant) *instance {
 	}
 	var in *instance
 	if e.accelerated {
-		in = v.program.instantiate(e.accelerate(g, v))
+		in = e.accelerate(g, v)
 	} else {
 		in = v.program.onCPU(e.providers)
 	}

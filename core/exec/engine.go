@@ -145,6 +145,11 @@ func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 		in.attach(e.arena.Data)
 	}
 	e.note(in)
+	for _, out := range in.outputs {
+		if out.Constant == nil {
+			out.Variable.Remote = nil // An earlier run may have placed it otherwise.
+		}
+	}
 	for i, slot := range v.Inputs {
 		in.inputs[i].Remote = e.slots[slot].Remote
 	}

@@ -19,25 +19,21 @@ type program struct {
 	// bufferOf numbers the buffers: first the inputs, then one for each of temporaries. A reshaped value shares its source's.
 	bufferOf    map[*ir.Value]int
 	temporaries []temporary
-	// The instances that run on the CPU alone share their buffers, and so the kernels of the nodes whose sizes stay the same.
+	// Instances share their buffers, and so the kernels and plans of the nodes whose sizes stay the same.
 	// A decoder's longer past changes few of them.
 	shared *memory
-	latest []prepared
+	latest []*prepared
 	// requests are those of the latest plan. The next one uses their storage again.
 	requests []plan.Request
 }
 
-// memory is the buffers of one or more instances. They point into the arena for one at a time.
+// memory is the buffers of a program's instances. They point into the arena for one at a time.
 type memory struct {
 	buffers  []provider.Buffer
 	attached *instance
 }
 
-func (p *program) newMemory() *memory {
-	return &memory{buffers: make([]provider.Buffer, len(p.Inputs)+len(p.temporaries))}
-}
-
-// prepared is a node with the sizes that it was last prepared for. An idle one has no Step.
+// prepared is a node with the sizes that it was last prepared for. An idle one has no Step. The Step gets its CPU kernel when one is first needed.
 type prepared struct {
 	sized *provider.Step
 	*Step
@@ -47,9 +43,9 @@ func hasExtents(value *ir.Value, extents []int) bool {
 	return slices.EqualFunc(value.Shape, extents, func(d dim.Dim, extent int) bool { return d.Now() == extent })
 }
 
-func (p prepared) suits(node *ir.Node) bool {
+func (p *prepared) suits(node *ir.Node) bool {
 	same := func(operand provider.Operand, value *ir.Value) bool { return hasExtents(value, operand.Shape) }
-	return p.sized != nil && node.SettledByShapes() && slices.EqualFunc(p.sized.In, node.In, same) && slices.EqualFunc(p.sized.Out, node.Out, same)
+	return p != nil && node.SettledByShapes() && slices.EqualFunc(p.sized.In, node.In, same) && slices.EqualFunc(p.sized.Out, node.Out, same)
 }
 
 type temporary struct {
@@ -82,6 +78,7 @@ func newProgram(g *ir.Graph) *program {
 		p.nodes = append(p.nodes, node)
 	}
 	keep(g.Outputs)
+	p.shared, p.latest = &memory{buffers: make([]provider.Buffer, len(g.Inputs)+len(p.temporaries))}, make([]*prepared, len(p.nodes))
 	return p
 }
 
@@ -120,45 +117,39 @@ type Step struct {
 	wait func(...*provider.Buffer)
 }
 
-// placer gives each of an instance's steps its kernel.
-type placer func(in *instance, steps []*provider.Step)
-
-// instantiate uses the current values of the program's Dims, like onCPU.
-func (p *program) instantiate(place placer) *instance {
-	in, regions := p.newInstance(p.newMemory())
-	steps := make([]*provider.Step, 0, len(p.nodes))
-	for _, node := range p.nodes {
-		if next := p.size(node, in, regions); next.Step != nil {
-			steps, in.steps = append(steps, next.sized), append(in.steps, next.Step)
+// instantiate uses the current values of the program's Dims. It gives the nodes that are not idle, and leaves the instance's steps to its caller.
+func (p *program) instantiate() (*instance, []*prepared) {
+	in, regions := p.newInstance()
+	busy := make([]*prepared, 0, len(p.nodes))
+	for i, node := range p.nodes {
+		if !p.latest[i].suits(node) {
+			p.latest[i] = p.size(node, in, regions)
+		}
+		if p.latest[i].Step != nil {
+			busy = append(busy, p.latest[i])
 		}
 	}
-	place(in, steps)
-	return in
+	return in, busy
 }
 
 // onCPU gives an instance whose every step goes to the first of the providers that takes it. They must be the same in each call.
 func (p *program) onCPU(providers []provider.Provider) *instance {
-	if p.shared == nil {
-		p.shared, p.latest = p.newMemory(), make([]prepared, len(p.nodes))
-	}
-	in, regions := p.newInstance(p.shared)
-	for i, node := range p.nodes {
-		if !p.latest[i].suits(node) {
-			next := p.size(node, in, regions)
-			if next.Step != nil {
-				next.kernel = next.prepare(next.sized, providers)
-			}
-			p.latest[i] = next
-		}
-		if step := p.latest[i].Step; step != nil {
-			in.steps = append(in.steps, step)
-		}
+	in, nodes := p.instantiate()
+	for _, node := range nodes {
+		in.steps = append(in.steps, node.onCPU(providers))
 	}
 	return in
 }
 
+func (p *prepared) onCPU(providers []provider.Provider) *Step {
+	if p.kernel == nil {
+		p.kernel = p.prepare(p.sized, providers)
+	}
+	return p.Step
+}
+
 // newInstance plans the memory, and leaves the steps to its caller.
-func (p *program) newInstance(m *memory) (*instance, []plan.Region) {
+func (p *program) newInstance() (*instance, []plan.Region) {
 	if p.requests == nil {
 		p.requests = make([]plan.Request, len(p.temporaries))
 	}
@@ -166,7 +157,7 @@ func (p *program) newInstance(m *memory) (*instance, []plan.Region) {
 		p.request(t, &p.requests[i])
 	}
 	regions, size := plan.Plan(p.requests)
-	in := &instance{memory: m, inputs: m.buffers[:len(p.Inputs)], steps: make([]*Step, 0, len(p.nodes)), ranges: make([][2]int, len(regions)), arenaSize: size}
+	in := &instance{memory: p.shared, inputs: p.shared.buffers[:len(p.Inputs)], steps: make([]*Step, 0, len(p.nodes)), ranges: make([][2]int, len(regions)), arenaSize: size}
 	for i, region := range regions {
 		in.ranges[i][0], in.ranges[i][1] = region.Bind(p.requests[i].Type, p.requests[i].Shape)
 	}
@@ -174,12 +165,12 @@ func (p *program) newInstance(m *memory) (*instance, []plan.Region) {
 	return in, regions
 }
 
-func (p *program) size(node *ir.Node, in *instance, regions []plan.Region) prepared {
+func (p *program) size(node *ir.Node, in *instance, regions []plan.Region) *prepared {
 	step := &provider.Step{Op: node.Op, In: p.operands(node.In, in, regions), Out: p.operands(node.Out, in, regions)}
 	if step.Idle() {
-		return prepared{sized: step}
+		return &prepared{sized: step}
 	}
-	return prepared{step, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape}}
+	return &prepared{step, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape}}
 }
 
 func (p *program) operands(values []*ir.Value, in *instance, regions []plan.Region) []provider.Operand {

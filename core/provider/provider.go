@@ -28,6 +28,8 @@ type Kernel func()
 type Step struct {
 	Op      ir.Op
 	In, Out []Operand
+	// Memo is for an Accelerator, which is offered the same Step again for as long as its sizes stay the same.
+	Memo any
 }
 
 // Idle reports whether the step has nothing to write, and no indices to check.

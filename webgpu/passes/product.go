@@ -1,6 +1,9 @@
 package passes
 
 import (
+	"fmt"
+	"sync"
+
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -25,7 +28,17 @@ func (x product) describe(b *builder) {
 }
 
 // tiling has the constants of tiled.wgsl. Each fits the 16 KiB of workgroup memory that all devices have.
-type tiling struct{ across, down, split, each, depth int }
+type tiling struct {
+	across, down, split, each, depth int
+	source                           func() string
+}
+
+func newTiling(across, down, split, each, depth int) tiling {
+	return tiling{across, down, split, each, depth, sync.OnceValue(func() string {
+		constants := fmt.Sprintf("const ACROSS = %du;\nconst DOWN = %du;\nconst SPLIT = %du;\nconst EACH = %du;\nconst DEPTH = %du;\n", across, down, split, each, depth)
+		return constants + unroll(unroll(shaders.Tiled, "#", each), "$", each*depth/4/across/split)
+	})}
+}
 
 func (t tiling) threads() int { return t.across * t.down * t.split }
 
@@ -35,13 +48,13 @@ func (t tiling) groups(x product) int {
 
 // The tilings, named by their rows and columns. The smallest split the inner dimension, to make work for more threads.
 var (
-	tile128x64 = tiling{16, 16, 1, 8, 16}
-	tile64x64  = tiling{16, 16, 1, 4, 16}
-	tile64x32  = tiling{8, 8, 1, 8, 8}
-	tile64x16  = tiling{4, 16, 1, 4, 8}
-	tile32x32  = tiling{8, 8, 1, 4, 16}
-	tile16x16  = tiling{4, 4, 4, 4, 32}
-	tileDeep   = tiling{4, 4, 16, 4, 64}
+	tile128x64 = newTiling(16, 16, 1, 8, 16)
+	tile64x64  = newTiling(16, 16, 1, 4, 16)
+	tile64x32  = newTiling(8, 8, 1, 8, 8)
+	tile64x16  = newTiling(4, 16, 1, 4, 8)
+	tile32x32  = newTiling(8, 8, 1, 4, 16)
+	tile16x16  = newTiling(4, 4, 4, 4, 32)
+	tileDeep   = newTiling(4, 4, 16, 4, 64)
 )
 
 // tilings lists the candidates, from the largest tile down. Where sizes vary, each is compiled in advance, so there are only two.
@@ -94,10 +107,8 @@ func (p *Plan) multiply(x product) {
 			continue
 		}
 		b := begin()
-		b.declare("const ACROSS = %du;\nconst DOWN = %du;\nconst EACH = %du;\nconst DEPTH = %du;", t.across, t.down, t.each, t.depth)
-		b.constant("SPLIT", t.split)
 		b.threads = t.threads()
-		if b.include(unroll(unroll(shaders.Tiled, "#", t.each), "$", t.down*t.each*t.depth/4/b.threads)); i == chosen {
+		if b.include(t.source()); i == chosen {
 			b.run(t.groups(x))
 		} else {
 			p.Standby = append(p.Standby, b.shader(0))
