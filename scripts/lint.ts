@@ -14,7 +14,8 @@ if (!existsSync(golangci)) {
   const program = `github.com/golangci/golangci-lint/v2/cmd/golangci-lint@${GOLANGCI_VERSION}`;
   run("go", ["install", program], { env: { GOBIN: folder } });
 }
-// Every package builds for wasm, and some build for nothing else.
+// Nearly every package builds for wasm, and some build for nothing else.
 run(golangci, ["run"], { env: wasmTarget });
 run(golangci, ["run", "./wasm/worker"], { env: { ...wasmTarget, GOOS: "js" } });
+run(golangci, ["run", "./webgpu/..."]);
 run("go", ["mod", "tidy", "-diff"]);

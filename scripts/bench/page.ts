@@ -102,6 +102,13 @@ export const harness = {
     return { ours: await count(ours), peer: await count(peer) };
   },
 
+  /** Is `compare`, and also counts what the two sides together ask of WebGPU. */
+  async compareCounting(workload: Workload): Promise<{ agreements: Agreement[]; calls: Calls }> {
+    const agreements: Agreement[] = [];
+    const calls = await during(async () => agreements.push(...(await harness.compare(workload))));
+    return { agreements, calls };
+  },
+
   adapter: async () => {
     const info = (await navigator.gpu?.requestAdapter())?.info;
     return info && { name: `${info.vendor} ${info.architecture}`, software: info.isFallbackAdapter };
