@@ -10,6 +10,10 @@ const (
 	end        = 0x0b
 )
 
+// leastPages is less than any Go program's memory. Where an engine checks bounds in code, as workerd
+// does, an offset within the declared minimum needs one comparison, and any other needs two.
+const leastPages = 16
+
 // Module is a list of functions over one imported memory, env.memory.
 // Each function takes 32-bit integers and returns nothing.
 type Module struct {
@@ -70,7 +74,7 @@ func (m *Module) Encode() []byte {
 	return join(
 		[]byte("\x00asm\x01\x00\x00\x00"),
 		section(1, list(signatures, func(parameters []byte) []byte { return join([]byte{0x60}, sized(parameters), []byte{0}) })),
-		section(2, []byte{1}, sized([]byte("env")), sized([]byte("memory")), []byte{2, 0, 0}),
+		section(2, []byte{1}, sized([]byte("env")), sized([]byte("memory")), []byte{2, 0, leastPages}),
 		section(3, list(m.functions, func(f *Func) []byte { return unsigned(f.parameters) })),
 		section(4, []byte{1, 0x70, 0}, unsigned(len(m.Table))),
 		section(7, list(m.Exports, func(f *Func) []byte { return join(sized([]byte(f.name)), []byte{0}, index(f)) })),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"syscall/js"
 )
 
@@ -34,10 +35,24 @@ func await(promise js.Value) (value js.Value, err error) {
 	return value, err
 }
 
+const (
+	maxUnreleased = 8 << 20
+	// objectsSize is a guess at what a request's JavaScript objects take.
+	objectsSize = 16 << 10
+)
+
+// unreleased counts the bytes of past responses. JavaScript must keep them until Go has collected
+// its references, and Go, which allocates little for a request, would seldom do that by itself.
+var unreleased int
+
 // wholeResponse takes the body in one Write, and copies it to JavaScript at once.
 type wholeResponse struct{ http.ResponseWriter }
 
 func (w wholeResponse) Write(data []byte) (int, error) {
+	if unreleased += len(data) + objectsSize; unreleased > maxUnreleased {
+		unreleased = 0
+		runtime.GC()
+	}
 	array := uint8Array.New(len(data))
 	w.ResponseWriter.(interface{ WriteRawJSBody(js.Value) }).WriteRawJSBody(array)
 	return js.CopyBytesToJS(array, data), nil

@@ -43,8 +43,10 @@ func loaders(setting string) (map[string]inference.Loader, error) {
 }
 
 func load(binding, key string) (*core.Session, error) {
+	var files fetched
 	defer paceCollector()
-	source, err := read(binding, key)
+	defer files.release()
+	source, err := files.read(binding, key)
 	if err != nil {
 		return nil, err
 	}
@@ -55,14 +57,13 @@ func load(binding, key string) (*core.Session, error) {
 	options := core.Options{ExternalData: map[string]core.Source{}, Providers: []provider.Provider{&simd.Provider{}}}
 	for _, location := range model.ExternalFiles() {
 		folder, _ := path.Split(key)
-		if options.ExternalData[location], err = read(binding, folder+location); err != nil {
+		if options.ExternalData[location], err = files.read(binding, folder+location); err != nil {
 			return nil, err
 		}
 	}
 	return model.NewSession(options)
 }
 
-// paceCollector also lets go of the files, which JavaScript keeps until Go has collected its references.
 func paceCollector() {
 	runtime.GC()
 	var memory runtime.MemStats
@@ -70,8 +71,18 @@ func paceCollector() {
 	debug.SetGCPercent(min(max(100*garbageAllowance/int(memory.HeapAlloc), 10), 300))
 }
 
+// fetched holds the ArrayBuffers of a model's files.
+type fetched []js.Value
+
+// release frees them at once, without waiting for two collectors.
+func (f *fetched) release() {
+	for _, buffer := range *f {
+		buffer.Call("transfer", 0)
+	}
+}
+
 // read takes a file from an R2 bucket, from the assets or another service, or from a binding that is the bytes themselves.
-func read(name, key string) (core.Source, error) {
+func (f *fetched) read(name, key string) (core.Source, error) {
 	binding := cloudflare.GetBinding(name)
 	var file js.Value
 	var err error
@@ -99,6 +110,7 @@ func read(name, key string) (core.Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s/%s: %w", name, key, err)
 	}
+	*f = append(*f, file)
 	return sourceOf(file), nil
 }
 

@@ -136,37 +136,40 @@ const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.len
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);
 
-async function measure(kind: Kind, load: Load, samples: Sample[], chromium: (count: number) => Promise<number>) {
+type Timer = (count: number) => Promise<number>;
+
+async function measure(kind: Kind, load: Load, samples: Sample[], chromiums: Timer[]) {
   const variables = { TOKEN, MODELS: { model: "BUCKET/model.onnx" }, INPUTS: load.inputs };
+  const files = { "model.onnx": fileOf(load) };
   const launched = performance.now();
-  const worker = await startWorker({
-    upload: kind.upload,
-    files: { "model.onnx": fileOf(load) },
-    variables,
-    inspect: true,
-  });
+  const worker = await startWorker({ upload: kind.upload, files, variables, inspect: true });
   try {
     await (await fetch(`${worker.origin}/v2/health/live`)).text();
     const startUp = performance.now() - launched;
     const heapPeak = await watchHeap(worker.inspector);
     const send = client(worker.origin, kind, load, samples);
-    const rounds: [number, number][] = [];
-    for (let round = 0; round < ROUNDS; round++)
-      rounds.push([await send(perRound), await chromium(Math.ceil(perRound / 2))]);
+    const served: number[] = [];
+    const alone = chromiums.map((): number[] => []);
+    for (let round = 0; round < ROUNDS; round++) {
+      served.push(await send(perRound));
+      for (const [i, time] of chromiums.entries()) alone[i]?.push(await time(Math.ceil(perRound / 5)));
+    }
     if (worker.reads.length !== 1) throw new Error(`the model was read ${worker.reads.length} times`);
     // A wasm memory never shrinks. The file may come and go between two samples.
     const wasm = (await (await fetch(`${worker.origin}/wasm-bytes`)).json()) as number;
     const heap = Math.max(await heapPeak(), statSync(fileOf(load)).size);
-    const ratio = median(rounds.map(([served, alone]) => served / alone));
-    const misses = Object.entries({ speed: ratio > 1.15, memory: wasm + heap >= 128e6, "start-up": startUp >= 1000 });
+    const ratios = alone.map((times) => median(times.map((time, round) => (served[round] as number) / time)));
+    const misses = { speed: Number(ratios[0]) > 1.15, memory: wasm + heap >= 128e6, "start-up": startUp >= 1000 };
     row(
       load.name,
       kind.name,
-      ...[0, 1].map((side) => median(rounds.map((times) => times[side] as number)).toFixed(1)),
-      ratio.toFixed(2),
+      median(served).toFixed(1),
+      ...alone.map((times, i) => `${median(times).toFixed(1)} (${ratios[i]?.toFixed(2)}×)`),
       `${megabytes(wasm + heap)} (${megabytes(wasm)} + ${megabytes(heap)})`,
       startUp.toFixed(0),
-      misses.flatMap(([name, missed]) => (missed ? [name] : [])).join(", ") || "none",
+      Object.entries(misses)
+        .flatMap(([name, missed]) => (missed ? [name] : []))
+        .join(", ") || "none",
     );
   } finally {
     await worker.close();
@@ -181,33 +184,25 @@ const kinds: Kind[] = [
   { name: "Go", ...(await bundle(join(project, "server"))), header: protocolHeader },
 ];
 const server = await serve({ "/dist/": dist, "/models/": modelFolder });
-const browser = await launch();
+// workerd checks the bounds of each access to wasm memory in code. Chromium leaves that to the hardware, unless told not to.
+const browsers = [await launch(), await launch(["--js-flags=--wasm-enforce-bounds-checks"])];
 try {
-  console.log(`workerd ${requireTool("workerd").version}, Chromium ${browser.version()}, ${cpus()[0]?.model}`);
+  console.log(`workerd ${requireTool("workerd").version}, Chromium ${browsers[0]?.version()}, ${cpus()[0]?.model}`);
   console.log(`${ROUNDS * perRound} requests for each row, ${AT_ONCE} at a time, every answer checked\n`);
-  row(
-    "Model",
-    "Worker",
-    "ms a request",
-    "Chromium, ms",
-    "Ratio",
-    "Peak MB (wasm + JavaScript)",
-    "Start-up, ms",
-    "Targets missed",
-  );
+  const times = ["ms a request", "Chromium, ms", "Chromium with bounds checks, ms"];
+  row("Model", "Worker", ...times, "Peak MB (wasm + JavaScript)", "Start-up, ms", "Targets missed");
   row("---", "---", "--:", "--:", "--:", "--:", "--:", "---");
   for (const load of loads) {
     const samples = await makeSamples(load, AT_ONCE);
-    const page = await openPage(browser, server.origin, ["/dist/ortolan.min.js"]);
-    const chromium = await inChromium(page, load, samples[0] as Sample);
-    await chromium(AT_ONCE);
-    for (const kind of kinds) await measure(kind, load, samples, chromium);
-    await page.close();
+    const pages = await Promise.all(browsers.map((b) => openPage(b, server.origin, ["/dist/ortolan.min.js"])));
+    const chromiums = await Promise.all(pages.map((page) => inChromium(page, load, samples[0] as Sample)));
+    for (const time of chromiums) await time(AT_ONCE);
+    for (const kind of kinds) await measure(kind, load, samples, chromiums);
+    for (const page of pages) await page.close();
   }
-  console.log(
-    `\nUpload, gzipped: ${kinds.map(({ name, gzipped }) => `${name} ${(gzipped / 1e6).toFixed(2)} MB`).join(", ")}`,
-  );
+  const uploads = kinds.map(({ name, gzipped }) => `${name} ${(gzipped / 1e6).toFixed(2)} MB`);
+  console.log(`\nUpload, gzipped: ${uploads.join(", ")}`);
 } finally {
-  await browser.close();
+  for (const browser of browsers) await browser.close();
   server.close();
 }
