@@ -1,11 +1,12 @@
 // Compiles Go programs to the wasm files that are shipped.
 import { run, wasmTarget } from "./project.ts";
 
+/** A rotated loop is entered in its middle, so wasm/shrink could not make a wasm loop of it. */
+const FLAGS = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=all=-d=ssa/loop_rotate/off"];
+
 /** Builds the Go package `main` as a WASI reactor, which exports `_initialize`, and writes it to `output`. */
 export function linkGoWasm(main: string, output: string): void {
-  run("go", ["build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", output, main], {
-    env: wasmTarget,
-  });
+  run("go", ["build", "-buildmode=c-shared", ...FLAGS, "-o", output, main], { env: wasmTarget });
 }
 
 /** Rewrites a file that Go has linked, for either wasm target, as wasm/shrink describes. */
