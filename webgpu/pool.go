@@ -77,8 +77,11 @@ func (p *pool) add(c class, b *Buffer) []*Buffer {
 
 func (p *pool) release(b *Buffer) { b.busy, b.batch = false, p.batch }
 
-// lend makes a result the caller's.
+// lend makes a result the caller's. Any other buffer is so already.
 func (p *pool) lend(b *Buffer) {
+	if !b.result {
+		return
+	}
 	c := class{b.Size, true}
 	b.result = false
 	p.classes[c] = slices.DeleteFunc(p.classes[c], func(other *Buffer) bool { return other == b })

@@ -46,6 +46,8 @@ func (p *Provider) Finish(outputs []tensor.Tensor) {
 	p.fetched = append(p.fetched, make([][]byte, max(len(outputs)-len(p.fetched), 0))...)
 	var downloads []*provider.Buffer
 	kept := make([]*Buffer, len(outputs))
+	// Copies to the caller's buffers come last, because those may hold inputs.
+	var deliveries []func()
 	for i := range outputs {
 		t, to := &outputs[i], Destination{}
 		if i < len(p.Destinations) {
@@ -56,20 +58,35 @@ func (p *Provider) Finish(outputs []tensor.Tensor) {
 			continue
 		}
 		size := tensor.Bytes(t.Type, t.Shape)
+		keeps := to.Keep && size > 0 && roundUp(size, padding) <= p.limits.Binding
 		switch {
-		case to.Keep && size > 0 && roundUp(size, padding) <= p.limits.Binding:
-			kept[i] = p.keep(t, size, to.Into, kept)
+		case keeps && to.Into == nil:
+			kept[i] = p.keep(t, size, kept)
+		case keeps:
+			if kept[i] = to.Into; !same(to.Into, t.Remote) {
+				source := p.sourceFor(to.Into, t, size)
+				deliveries = append(deliveries, func() { p.copy(to.Into, source, size) })
+			}
 		case t.Remote != nil:
 			if cap(p.fetched[i]) < size {
 				p.fetched[i] = tensor.Regrow(p.fetched[i], size)
 			}
 			t.Data = p.fetched[i][:size]
-			downloads = append(downloads, &provider.Buffer{Data: t.Data, Remote: t.Remote})
+			downloads = append(downloads, &provider.Buffer{Data: t.Data, Remote: p.sheltered(t.Remote.(*Buffer), size)})
 		}
+	}
+	if deliveries != nil && p.batch.defers { // The CPU may yet need the inputs.
+		p.submit(downloads, false)
+		downloads = nil
+	}
+	for _, deliver := range deliveries {
+		deliver()
 	}
 	if downloads != nil || len(p.batch.dispatches) > 0 || slices.ContainsFunc(kept, func(b *Buffer) bool { return b != nil }) {
 		p.submit(downloads, false)
-		p.failures = 0
+		if p.failure == "" { // Keeping what the CPU computed says little about the GPU.
+			p.failures = 0
+		}
 	}
 	for i, b := range kept {
 		if outputs[i].Remote = nil; b != nil {
@@ -79,22 +96,39 @@ func (p *Provider) Finish(outputs []tensor.Tensor) {
 	}
 }
 
-// keep gives a buffer that holds the output and nothing else.
-func (p *Provider) keep(t *tensor.Tensor, size int, into *Buffer, taken []*Buffer) *Buffer {
+// keep gives a buffer of the pool that holds the output and nothing else.
+func (p *Provider) keep(t *tensor.Tensor, size int, taken []*Buffer) *Buffer {
 	source, onGPU := t.Remote.(*Buffer)
 	switch {
-	case into != nil && into.Size < roundUp(size, 4):
-		fault.Raise(fault.Input, "an output of %v%v needs %d bytes, and its GPU buffer has %d", t.Type, t.Shape, size, into.Size)
-	case into != nil && onGPU && into.Handle == source.Handle:
-		return into
-	case into != nil && onGPU:
-		return p.copy(into, source, size)
-	case into != nil:
-		return p.copy(into, p.stage(t.Data, false), size)
 	case !onGPU:
 		return p.stage(t.Data, true)
 	case source.result && !slices.Contains(taken, source):
 		return source
 	}
 	return p.copy(p.pool.take(roundUp(size, padding), true, false), source, size)
+}
+
+// sourceFor gives the buffer from which an output is copied into the caller's.
+func (p *Provider) sourceFor(into *Buffer, t *tensor.Tensor, size int) *Buffer {
+	if into.Size < roundUp(size, 4) {
+		fault.Raise(fault.Input, "an output of %v%v needs %d bytes, and its GPU buffer has %d", t.Type, t.Shape, size, into.Size)
+	}
+	if source, onGPU := t.Remote.(*Buffer); onGPU {
+		return p.sheltered(source, size)
+	}
+	return p.stage(t.Data, false)
+}
+
+// sheltered gives b, or a copy of it if an output is about to overwrite it.
+func (p *Provider) sheltered(b *Buffer, size int) *Buffer {
+	if slices.ContainsFunc(p.Destinations, func(to Destination) bool { return same(to.Into, b) }) {
+		return p.copy(p.pool.take(roundUp(size, padding), false, false), b, size)
+	}
+	return b
+}
+
+// same reports whether both are one buffer of the device. Either may be nil.
+func same(b *Buffer, remote tensor.Remote) bool {
+	other, onGPU := remote.(*Buffer)
+	return b != nil && onGPU && b.Handle == other.Handle
 }
