@@ -14,6 +14,8 @@ const (
 	// paramsAlignment suits the dynamic offsets of every device.
 	paramsAlignment = 256
 	statusSize      = 4
+	// maxProducts is about a second's work for a small GPU. A driver may reset a device that spends a few on one submission.
+	maxProducts = 1 << 37
 )
 
 // groupKey is what a bind group binds, beside the parameters and the status word.
@@ -34,6 +36,7 @@ type batch struct {
 	// params has those of all the dispatches, and written is what the uniform buffer holds.
 	params, written []byte
 	defers          bool
+	products        int
 	// spent buffers are destroyed after the batch.
 	spent      []Handle
 	spentBytes int
@@ -57,6 +60,14 @@ func (p *Provider) record(pipeline Handle, pass *passes.Pass, buffers ...*Buffer
 	b.params = append(b.params, unsafe.Slice((*byte)(unsafe.Pointer(&pass.Params[0])), 4*len(pass.Params))...)
 	b.params = append(b.params, make([]byte, -len(b.params)&(paramsAlignment-1))...)
 	b.keys, b.defers = append(b.keys, key), b.defers || pass.Defers
+}
+
+// makeRoom comes before a step with so many multiplications. It submits a batch that is long enough, and does not wait for it.
+func (p *Provider) makeRoom(products int) {
+	if p.batch.products > 0 && p.batch.products+products > maxProducts {
+		p.submit(nil, false)
+	}
+	p.batch.products += products
 }
 
 func (p *Provider) write(to *Buffer, data []byte) {
@@ -170,7 +181,7 @@ func (p *Provider) discardBatch() {
 	}
 	clear(b.reads)
 	b.dispatches, b.keys, b.params, b.spent, b.reads = b.dispatches[:0], b.keys[:0], b.params[:0], b.spent[:0], b.reads[:0]
-	b.defers, b.spentBytes = false, 0
+	b.defers, b.products, b.spentBytes = false, 0, 0
 	p.pool.batch++
 }
 

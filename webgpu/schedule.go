@@ -9,7 +9,8 @@ import (
 
 // task is a step on the GPU, with what happens to buffers around it. It holds no object of the device but pipelines.
 type task struct {
-	passes []boundPass
+	passes   []boundPass
+	products int
 	// uploads come from the CPU, and imports are the caller's buffers. The others are written by the passes.
 	uploads, imports, temporaries, results []provider.Operand
 }
@@ -25,7 +26,7 @@ func (p *Provider) newTask(plan *planned) *task {
 	if plan.bound == nil {
 		p.bindPasses(plan)
 	}
-	return &task{passes: plan.bound}
+	return &task{passes: plan.bound, products: plan.Products}
 }
 
 func (p *Provider) bindPasses(plan *planned) {
@@ -44,6 +45,7 @@ func (p *Provider) bindPasses(plan *planned) {
 }
 
 func (p *Provider) perform(t *task) {
+	p.makeRoom(t.products)
 	for _, o := range t.uploads {
 		o.Variable.Remote = p.stage(o.Variable.Data, false)
 	}

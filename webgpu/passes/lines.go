@@ -47,6 +47,15 @@ func powerOfTwoAbove(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 // busyThreads is about how many invocations keep a mid-range GPU busy.
 const busyThreads = 32 << 10
 
+// loops declines a step in which one invocation would go through too many rounds. The CPU is
+// faster at such work, a hardware GPU may be reset during it, and lavapipe cuts a loop short at 65,535.
+func (p *Plan) loops(rounds int) {
+	const most = 1 << 14
+	if rounds > most {
+		p.decline("too much of its work would fall to one thread")
+	}
+}
+
 // teams ends a pass in which a team shares each of lines lines. The values of a line are contiguous, or else neighbouring lines are.
 func (b *builder) teams(lines, length int, contiguous bool, part string) {
 	const perThread, coalesced = 4, 8
@@ -55,6 +64,7 @@ func (b *builder) teams(lines, length int, contiguous bool, part string) {
 		team = min(team, powerOfTwoAbove(busyThreads/lines), threads/min(powerOfTwoAbove(lines), coalesced))
 		spacing = threads / team
 	}
+	b.plan.loops(length / team)
 	b.param("lines", lines)
 	b.param("team", team)
 	b.param("spacing", spacing)

@@ -93,6 +93,7 @@ func (p *Plan) multiply(x product) {
 		if x.columns < 4096 || !x.out.Fixed(len(x.out.Shape)-1) {
 			across = 4
 		}
+		p.loops(x.depth / (4 * threads / across))
 		b := begin()
 		b.constant("ACROSS", across)
 		b.run(tiling{across: across, down: 1, each: 1}.groups(x), shaders.Vector)
@@ -102,6 +103,7 @@ func (p *Plan) multiply(x product) {
 	for chosen < len(tilings)-1 && !tilings[chosen].suits(x, tilings[chosen+1]) {
 		chosen++
 	}
+	p.loops(x.depth / tilings[chosen].depth)
 	for i, t := range tilings {
 		if i != chosen && fixed(x.out) {
 			continue

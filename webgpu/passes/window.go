@@ -57,10 +57,12 @@ func (p *Plan) pool(step *provider.Step, op ir.Pool) {
 	b.param("inner", inner/lanes)
 	b.flag("countPadding", op.CountPadding)
 	b.each(out.Count()/lanes, shaders.Pool)
-	p.Products = out.Count()
+	taps := 1
 	for _, s := range sliders {
-		p.Products = min(p.Products, 1<<30) * min(s.Kernel, s.In)
+		taps *= min(s.Kernel, s.In)
 	}
+	p.loops(taps)
+	p.Products = out.Count() * taps
 }
 
 // depthwisePixels is PIXELS in depthwise.wgsl.
@@ -88,6 +90,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		x.describe(b)
 		width := sliders[len(sliders)-1].Out
 		b.each(x.rows/width*ceilDiv(width, depthwisePixels)*ceilDiv(filters, 4), unroll(shaders.Depthwise, "#", depthwisePixels))
+		p.loops(m.taps)
 		p.Products = out.Count() * m.taps
 		return
 	}
