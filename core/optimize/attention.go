@@ -15,8 +15,8 @@ const hidesScore = -1e30
 type scoring struct {
 	product *ir.Node
 	scale   float64
-	// masks make the terms that are added, and frame is the scores' shape where they are.
-	masks []func() *ir.Value
+	// mask, unless it is nil, makes the term that is added. frame is the scores' shape where that happens.
+	mask  func() *ir.Value
 	frame dim.Shape
 }
 
@@ -55,33 +55,39 @@ func (r rewrite) scoringOf(v *ir.Value, users map[*ir.Value][]*ir.Node, depth in
 	if inner, factor := unscaled(v); inner != v {
 		s := r.scoringOf(inner, users, depth-1)
 		s.scale *= factor
-		for i, mask := range s.masks {
-			s.masks[i] = func() *ir.Value { return mask().Times(factor) }
+		if mask := s.mask; mask != nil {
+			s.mask = func() *ir.Value { return mask().Times(factor) }
 		}
 		return s
 	}
-	masked := func(inner *ir.Value, mask func() *ir.Value) scoring {
+	// apply does to the mask so far what v's node does to the scores.
+	masked := func(inner *ir.Value, apply func(mask *ir.Value) *ir.Value) scoring {
 		s := r.scoringOf(inner, users, depth-1)
 		if s.product == nil || !inner.Shape.Equal(v.Shape) || s.frame != nil && !s.frame.Equal(v.Shape) {
 			return scoring{}
 		}
-		s.masks, s.frame = append(s.masks, mask), v.Shape
+		earlier := s.mask
+		if earlier == nil {
+			earlier = func() *ir.Value { return v.Like(0) }
+		}
+		s.mask, s.frame = func() *ir.Value { return apply(earlier()) }, v.Shape
 		return s
 	}
 	for _, sum := range either(v, expr.Add) {
-		if s := masked(sum[0], func() *ir.Value { return r.now(sum[1]) }); s.product != nil {
+		if s := masked(sum[0], func(mask *ir.Value) *ir.Value { return plus(mask, r.now(sum[1])) }); s.product != nil {
 			return s
 		}
 	}
 	if in := operands(v, expr.Sub); in != nil {
-		return masked(in[0], func() *ir.Value { return r.now(in[1]).Apply(expr.Neg) })
+		return masked(in[0], func(mask *ir.Value) *ir.Value { return mask.Sub(r.now(in[1])) })
 	}
 	if in := operands(v, expr.Select); in != nil {
 		for kept := 1; kept <= 2; kept++ {
 			if fill, ok := in[3-kept].Number(); ok && fill <= hidesScore {
-				return masked(in[kept], func() *ir.Value {
+				// The fill replaces earlier masks too. Added to one, it could overflow to -Inf.
+				return masked(in[kept], func(mask *ir.Value) *ir.Value {
 					choice := r.current(in...)
-					choice[kept] = v.Like(0)
+					choice[kept] = mask
 					return choice[0].Select(choice[1], choice[2])
 				})
 			}
@@ -90,7 +96,15 @@ func (r rewrite) scoringOf(v *ir.Value, users map[*ir.Value][]*ir.Node, depth in
 	return scoring{}
 }
 
-// attention finds softmax(scale * queries × keys + masks) × values, which node completes.
+// plus is mask + term, without a step for a mask of 0.
+func plus(mask, term *ir.Value) *ir.Value {
+	if number, ok := mask.Number(); ok && number == 0 {
+		return term
+	}
+	return mask.Add(term)
+}
+
+// attention finds softmax(scale * queries × keys + mask) × values, which node completes.
 func (r rewrite) attention(node *ir.Node, users map[*ir.Value][]*ir.Node) *ir.Value {
 	weights, readers := sameRows(node.In[0]), 1
 	if inner := withoutNaN(weights); inner != weights && len(users[weights]) == 1 {
@@ -124,15 +138,8 @@ func (r rewrite) attention(node *ir.Node, users map[*ir.Value][]*ir.Node) *ir.Va
 		return heads(v)
 	}
 	var mask *ir.Value
-	for _, term := range s.masks {
-		if mask == nil {
-			mask = term()
-		} else {
-			mask = mask.Add(term())
-		}
-	}
-	if mask != nil {
-		if mask = mask.Lift(len(frame)); last > 1 {
+	if s.mask != nil {
+		if mask = s.mask().Lift(len(frame)); last > 1 {
 			mask = mask.Expand(slices.Concat(frame[:last], mask.Shape[last:])).Flatten(0, last)
 		}
 	}

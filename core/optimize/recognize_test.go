@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -88,6 +89,21 @@ func TestAttentionIsRecognized(t *testing.T) {
 			t.Errorf("with the weights it ran as %v", primitives)
 		}
 		requireNear(t, got, want)
+	})
+}
+
+// A causal mask and a padding mask both hide every key from a query in left padding.
+func TestAFillReplacesEarlierMasks(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		scores := m.Op("MatMul", nil, m.Feed(m.Floats(2, 3)), m.Feed(m.Floats(3, 2)))
+		for _, seen := range [][]bool{{true, false, true, true}, {false, false, false, true}} {
+			scores = m.Op("Where", nil, m.Feed(tensor.Of(seen, 2, 2)), scores, m.Scalar(-math.MaxFloat32))
+		}
+		got, primitives := run(t, m, m.Op("MatMul", nil, m.Op("Softmax", nil, scores), m.Feed(tensor.Of([]float32{2, 4}, 2, 1))))
+		if !slices.Contains(primitives, "Attention") {
+			t.Errorf("it ran as %v", primitives)
+		}
+		requireNear(t, got, tensor.Of([]float32{3, 4}, 2, 1))
 	})
 }
 
