@@ -125,6 +125,23 @@ for (const [kind, reason] of Object.entries({
   });
 }
 
+test("a shader that did not compile stays the reason, and is compiled again when the GPU is next tried", async () => {
+  const [refused, recovered] = await inPage(async () => {
+    const device = await newDevice();
+    device.createComputePipelineAsync = () => Promise.reject(new Error("not today"));
+    const session = await load("border", { name: "webgpu", device });
+    const lastOf = async (runs) => {
+      while (--runs > 0) await session.run({ x: wave(3) });
+      return outcome("border", session, { x: wave(3) });
+    };
+    const refused = await lastOf(3);
+    delete device.createComputePipelineAsync;
+    return [refused, await lastOf(3)];
+  });
+  assertOutcome(refused, "wasm", /did not compile \(not today\)/);
+  assertOutcome(recovered, "webgpu", /requested/);
+});
+
 test("when GPU memory runs out, the CPU gives the answer, and the GPU is tried again later", async () => {
   const { outcomes, held } = await inPage(async () => {
     const device = await newDevice();

@@ -21,6 +21,8 @@ export class Bridge {
   /** Each gives a problem or nothing. */
   #checks: Promise<string | undefined>[] = [];
   #compiling = false;
+  /** The arguments of #compile for each pipeline that failed, which may have been for want of memory. */
+  readonly #uncompiled = new Map<number, [code: string, layout: GPUBindGroupLayout]>();
 
   constructor(
     readonly connection: Connection,
@@ -59,6 +61,20 @@ export class Bridge {
     return handle;
   }
 
+  #compile(handle: number, code: string, layout: GPUBindGroupLayout): void {
+    this.#compiling = true;
+    this.#uncompiled.delete(handle);
+    this.#checks.push(
+      this.connection.pipeline(code, layout).then(
+        (pipeline) => void this.#objects.set(handle, pipeline),
+        (cause) => {
+          this.#uncompiled.set(handle, [code, layout]);
+          return `a shader did not compile (${messageOf(cause)})`;
+        },
+      ),
+    );
+  }
+
   #words(address: number, count: number): Uint32Array {
     return new Uint32Array(this.memory().buffer, address >>> 0, count);
   }
@@ -79,14 +95,7 @@ export class Bridge {
     createPipeline: (address: number, size: number, reads: number, status: number): number =>
       this.#create((_, handle) => {
         const code = new TextDecoder().decode(this.memory().subarray(address >>> 0, (address >>> 0) + size));
-        const compiled = this.connection.pipeline(code, this.connection.layout(reads, status));
-        this.#compiling = true;
-        this.#checks.push(
-          compiled.then(
-            (pipeline) => void this.#objects.set(handle, pipeline),
-            (cause) => `a shader did not compile (${messageOf(cause)})`,
-          ),
-        );
+        this.#compile(handle, code, this.connection.layout(reads, status));
         return undefined;
       }),
 
@@ -138,6 +147,11 @@ export class Bridge {
   /** Does the submit that Go is waiting for, and returns what went wrong, if anything. */
   async flush(): Promise<string | undefined> {
     const [dispatches, dispatchCount, handle, readsAddress, readCount] = this.#submission as Submission;
+    for (let i = 0; i < dispatchCount && this.#uncompiled.size > 0; i++) {
+      const pipeline = this.#words(dispatches + 20 * i, 1)[0] as number;
+      const source = this.#uncompiled.get(pipeline);
+      if (source) this.#guarded(() => this.#compile(pipeline, ...source));
+    }
     if (this.#compiling || this.connection.lost) {
       this.#compiling = false;
       const problem = await this.#problem();
