@@ -32,12 +32,13 @@ export async function buildJavaScript(): Promise<void> {
       bundle: true,
       target: "es2022",
       define,
+      keepNames: true,
       ...options,
     });
   const write = (file: string, text: string) => writeFileSync(join(dist, file), text);
   const forward = (target: string) => `export * from "${target}";\nexport * as default from "${target}";\n`;
 
-  await bundle("script-tag.ts", "ortolan.min.js", { globalName: "ortolan", minify: true, keepNames: true });
+  await bundle("script-tag.ts", "ortolan.min.js", { globalName: "ortolan", minify: true });
   await bundle("browser.ts", "ortolan.mjs", { format: "esm" });
   await bundle("workerd.ts", "ortolan.workerd.mjs", { format: "esm", external: ["*.wasm"] });
   await bundle("node.ts", "ortolan.node.cjs", { platform: "node" });

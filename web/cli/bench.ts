@@ -10,7 +10,7 @@ const DEFAULT_SECONDS = 2;
 const WARM_UP_SHARE = 0.25;
 
 /** Floats vary between -1 and 1. Integers are 1, which is a valid token, index and mask in most models. */
-function madeUp({ name, array, packing, encoded }: ElementType, dims: number[]): Tensor {
+function madeUp({ name, array, packing, encoded }: ElementType, dims: number[]): Tensor<Tensor.AnyType> {
   const length = Math.ceil(dims.reduce((a, b) => a * b, 1) / packing);
   if (!array) return new Tensor("string", Array(length).fill("a"), dims);
   const one = array.name.startsWith("Big") ? 1n : 1;
@@ -19,7 +19,12 @@ function madeUp({ name, array, packing, encoded }: ElementType, dims: number[]):
   return new Tensor(name, data, dims);
 }
 
-async function completeFeeds(model: string, session: InferenceSession, feeds: Map<string, Tensor>, flags: Flags) {
+async function completeFeeds(
+  model: string,
+  session: InferenceSession,
+  feeds: Map<string, Tensor<Tensor.AnyType>>,
+  flags: Flags,
+) {
   const missing = session.inputMetadata.filter((input) => input.isTensor && !feeds.has(input.name));
   if (missing.length === 0) return;
   // One number may have the shape [] or [1], whichever the model declares.

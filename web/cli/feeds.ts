@@ -14,7 +14,7 @@ export const tensorTypeOf = (input: ValueMetadata) =>
   (!input.isTensor && input.kind === "optional" ? input.item : input).type;
 
 /** A number, a bool, a string, or nested lists of them, in JSON. */
-function literal(input: ValueMetadata, text: string): Tensor {
+function literal(input: ValueMetadata, text: string): Tensor<Tensor.AnyType> {
   let level: unknown[] = [JSON.parse(text)];
   const dims: number[] = [];
   for (let first = level[0]; Array.isArray(first); first = level[0]) {
@@ -35,7 +35,7 @@ function literal(input: ValueMetadata, text: string): Tensor {
   return tensor;
 }
 
-async function read(input: ValueMetadata, source: string): Promise<Tensor> {
+async function read(input: ValueMetadata, source: string): Promise<Tensor<Tensor.AnyType>> {
   const extension = extname(source).toLowerCase();
   try {
     if (extension === ".npy") return decodeNpy(readFileSync(source));
@@ -56,8 +56,11 @@ function expand(source: string): string[] {
 }
 
 /** Operands without a name go, in order, to the inputs that no operand names. */
-export async function readFeeds({ inputMetadata }: InferenceSession, operands: string[]): Promise<Map<string, Tensor>> {
-  const feeds = new Map<string, Tensor>();
+export async function readFeeds(
+  { inputMetadata }: InferenceSession,
+  operands: string[],
+): Promise<Map<string, Tensor<Tensor.AnyType>>> {
+  const feeds = new Map<string, Tensor<Tensor.AnyType>>();
   const expected = `the model's inputs are ${JSON.stringify(inputMetadata.map(({ name }) => name))}`;
   const unnamed: string[] = [];
   for (const operand of operands) {

@@ -45,7 +45,7 @@ function textOf(element: Buffer, wide: boolean): string {
   return text.slice(0, end);
 }
 
-export function decodeNpy(file: Buffer): Tensor {
+export function decodeNpy(file: Buffer): Tensor<Tensor.AnyType> {
   const { bigEndian, kind, width, fortran, dims, end } = parseHeader(file);
   const type = (kind === "U" || kind === "S") && width > 0 ? "string" : types.get(kind + width);
   if (!type) throw new Error(`it has the dtype ${kind}${width}, which no tensor has`);
@@ -66,7 +66,7 @@ export function decodeNpy(file: Buffer): Tensor {
   return new Tensor(type, new ((typeByName.get(type) as ElementType).array as ArrayClass)(data.buffer), dims);
 }
 
-function payloadOf({ type, data }: Tensor): [descr: string, payload: Uint8Array] {
+function payloadOf({ type, data }: Tensor<Tensor.AnyType>): [descr: string, payload: Uint8Array] {
   if (Array.isArray(data)) {
     const points = data.map((text) => Array.from(text, (character) => character.codePointAt(0) as number));
     const width = points.reduce((most, { length }) => Math.max(most, length), 1);
@@ -79,7 +79,7 @@ function payloadOf({ type, data }: Tensor): [descr: string, payload: Uint8Array]
   return [(code.endsWith("1") ? "|" : "<") + code, new Uint8Array(data.buffer, data.byteOffset, data.byteLength)];
 }
 
-export function encodeNpy(tensor: Tensor): Buffer {
+export function encodeNpy(tensor: Tensor<Tensor.AnyType>): Buffer {
   const [descr, payload] = payloadOf(tensor);
   const shape = tensor.dims.join(", ") + (tensor.dims.length === 1 ? "," : "");
   const fields = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${shape}), }`;

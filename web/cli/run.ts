@@ -17,7 +17,7 @@ function fromHalf(bits: number): number {
 }
 
 /** Types narrower than 16 bits stay as the bytes that encode them. */
-function elementsOf({ type, data }: Tensor, limit?: number): unknown[] {
+function elementsOf({ type, data }: Tensor<Tensor.AnyType>, limit?: number): unknown[] {
   const elements = Array.from<unknown>(data.slice(0, limit));
   if (type === "bool") return elements.map(Boolean);
   if (type === "bfloat16") return [...new Float32Array(Uint32Array.from(elements, (b) => Number(b) << 16).buffer)];

@@ -15,7 +15,7 @@ function nested(field: number, ...parts: Uint8Array[]): Buffer {
 const text = (field: number, value: string) => nested(field, Buffer.from(value));
 
 /** Makes the tensor the one initializer and output of a model, so that the runtime's decoder checks and reads it. */
-export async function decodeTensorProto(file: Buffer): Promise<Tensor> {
+export async function decodeTensorProto(file: Buffer): Promise<Tensor<Tensor.AnyType>> {
   const graph = nested(7, nested(5, text(8, "input"), file, text(8, "input")), nested(12, text(1, "input")));
   const session = await InferenceSession.create(graph).catch((cause) => {
     throw cause.code === "MALFORMED_MODEL" ? new Error("it is not an ONNX TensorProto") : cause;
@@ -25,7 +25,7 @@ export async function decodeTensorProto(file: Buffer): Promise<Tensor> {
   return input as Tensor;
 }
 
-export function encodeTensorProto(name: string, { type, dims, data }: Tensor): Buffer {
+export function encodeTensorProto(name: string, { type, dims, data }: Tensor<Tensor.AnyType>): Buffer {
   const payload = Array.isArray(data)
     ? data.map((element) => text(6, element))
     : [nested(9, new Uint8Array(data.buffer, data.byteOffset, data.byteLength))];

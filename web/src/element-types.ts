@@ -30,6 +30,8 @@ export interface DataTypeMap {
 }
 
 export type TensorType = keyof DataTypeMap;
+/** onnxruntime-web's types. Declarations default to these, because programs for it list them exhaustively. */
+export type CommonType = Exclude<TensorType, "bfloat16" | `float${8 | 6 | 4}e${string}` | "uint2" | "int2">;
 export type NumericData = DataTypeMap[Exclude<TensorType, "string">];
 
 export interface ArrayClass {

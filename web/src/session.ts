@@ -1,5 +1,5 @@
 import { abortable } from "./download.ts";
-import type { NumericData } from "./element-types.ts";
+import type { CommonType, NumericData } from "./element-types.ts";
 import { failure, reasonOf } from "./error.ts";
 import { isBuffer, locationOf, readExternalData, readModel } from "./files.ts";
 import { type Connection, connect } from "./gpu/connect.ts";
@@ -186,13 +186,13 @@ export class InferenceSession {
    * end before the next starts, so concurrent calls finish in the order they were made.
    * Name a type for `Output` where a model gives sequences, maps or optionals.
    */
-  run<Output extends Value = Tensor>(
+  run<Output extends Value = Tensor<CommonType>>(
     feeds: Feeds,
     options?: options.RunOptions,
   ): Promise<InferenceSession.ReturnType<Output>>;
-  run<Output extends Value = Tensor>(
+  run<Output extends Value = Tensor<CommonType>>(
     feeds: Feeds,
-    fetches: InferenceSession.FetchesType,
+    fetches: readonly string[] | Readonly<Record<string, Tensor | null>>,
     options?: options.RunOptions,
   ): Promise<InferenceSession.ReturnType<Output>>;
   async run(feeds: Feeds, fetches?: unknown, last?: unknown): Promise<InferenceSession.ReturnType<Value>> {
@@ -364,11 +364,11 @@ type Provider<Name extends string> = options.ProviderOptions & { readonly name: 
 export declare namespace InferenceSession {
   type SessionOptions = options.SessionOptions;
   type RunOptions = options.RunOptions;
-  type OnnxValueMapType = Readonly<Record<string, Tensor>>;
-  type NullableOnnxValueMapType = Readonly<Record<string, Tensor | null>>;
+  type OnnxValueMapType = Readonly<Record<string, Tensor<CommonType>>>;
+  type NullableOnnxValueMapType = Readonly<Record<string, Tensor<CommonType> | null>>;
   type FeedsType = OnnxValueMapType;
   type FetchesType = readonly string[] | NullableOnnxValueMapType;
-  type ReturnType<Output extends Value = Tensor> = Record<string, Output>;
+  type ReturnType<Output extends Value = Tensor<CommonType>> = Record<string, Output>;
   type ValueMetadata = Metadata;
   type TensorValueMetadata = TensorMetadata;
   type NonTensorValueMetadata = ContainerMetadata;

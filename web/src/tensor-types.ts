@@ -8,9 +8,9 @@ type Dims = readonly number[];
 
 export interface TensorConstructor extends Omit<typeof TensorClass, "prototype"> {
   readonly prototype: Tensor;
-  new <Type extends Tensor.Type>(
+  new <Type extends Tensor.AnyType>(
     type: Type,
-    data: Tensor.DataTypeMap[Type] | Uint8ClampedArray | readonly (number | bigint | boolean | string)[],
+    data: elements.DataTypeMap[Type] | Uint8ClampedArray | readonly (number | bigint | boolean | string)[],
     dims?: Dims,
   ): Tensor<Type>;
   new (data: Float32Array, dims?: Dims): Tensor<"float32">;
@@ -29,15 +29,17 @@ export interface TensorConstructor extends Omit<typeof TensorClass, "prototype">
   new (data: Tensor.DataType, dims?: Dims): Tensor;
 }
 
-export type Tensor<Type extends Tensor.Type = Tensor.Type> = TensorClass<Type>;
+export type Tensor<Type extends Tensor.AnyType = Tensor.Type> = TensorClass<Type>;
 export const Tensor = TensorClass as TensorConstructor;
 
-export type TypedTensor<Type extends Tensor.Type> = Tensor<Type>;
+export type TypedTensor<Type extends Tensor.AnyType> = Tensor<Type>;
 export type OnnxValue = Tensor;
 
 export declare namespace Tensor {
-  type Type = elements.TensorType;
-  type DataTypeMap = elements.DataTypeMap;
+  type Type = elements.CommonType;
+  /** Also has the types that onnxruntime-web lacks. */
+  type AnyType = elements.TensorType;
+  type DataTypeMap = Pick<elements.DataTypeMap, Type>;
   type DataType = DataTypeMap[Type];
   type ElementTypeMap = { [Name in Type]: Name extends "bool" ? boolean : DataTypeMap[Name][number] };
   type ElementType = ElementTypeMap[Type];

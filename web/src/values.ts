@@ -1,5 +1,5 @@
 // What a model takes and gives: tensors, and sequences, maps and optionals of them.
-import { type TensorType, typeByNumber } from "./element-types.ts";
+import { type CommonType, type TensorType, typeByNumber } from "./element-types.ts";
 import { failure } from "./error.ts";
 import { type Contents, checkContents, checkGpuContents, type GpuContents, type Tensor } from "./tensor.ts";
 
@@ -18,8 +18,8 @@ export type Feed = TensorLike | readonly Feed[] | ReadonlyMap<Scalar, Scalar> | 
 export interface TensorMetadata {
   readonly name: string;
   readonly isTensor: true;
-  /** Undefined in a model that declares none, which ONNX's own checker refuses. */
-  readonly type: TensorType;
+  /** Other element types appear too, and undefined in a model that declares none. */
+  readonly type: CommonType;
   /** A dynamic dimension is its name, or "". */
   readonly shape: readonly (number | string)[];
 }
@@ -50,7 +50,7 @@ export type Declaration = { name: string; type: number } & (
 export function describe(declared: Declaration): ValueMetadata {
   const { name, type } = declared;
   if ("shape" in declared)
-    return { name, isTensor: true, type: typeByNumber.get(type)?.name as TensorType, shape: declared.shape };
+    return { name, isTensor: true, type: typeByNumber.get(type)?.name as CommonType, shape: declared.shape };
   const common = { name, isTensor: false, item: describe(declared.item) } as const;
   if (type === containerTypes.map) return { ...common, kind: "map", key: typeByNumber.get(declared.key)?.name };
   return { ...common, kind: type === containerTypes.sequence ? "sequence" : "optional" };
