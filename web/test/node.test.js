@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -42,6 +42,17 @@ test("external data is found beside a path, and no link leads out of the folder"
 
 test("a missing file is named", async () => {
   await assert.rejects(InferenceSession.create("absent.onnx"), { code: "READ_FAILED", message: /absent\.onnx/ });
+});
+
+test("a path reports its progress, and obeys a signal", async () => {
+  const file = join(cache, "fixtures", "pick.onnx");
+  const reports = [];
+  await InferenceSession.create(file, { onProgress: (report) => reports.push(report) });
+  assert.deepEqual(reports, [{ file, loaded: statSync(file).size, total: statSync(file).size }]);
+  const controller = new AbortController();
+  const loading = InferenceSession.create(file, { signal: controller.signal });
+  controller.abort();
+  await assert.rejects(loading, { name: "AbortError" });
 });
 
 test("release returns the memory", () => {

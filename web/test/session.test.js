@@ -127,9 +127,9 @@ test("every type, and any name, passes through", async () => {
   assert.deepEqual(session.inputNames, ['<b>"\n\\']);
   for (const { name, array, packing } of elementTypes) {
     const data = array ? array.from([1, 0, 1], name.endsWith("int64") ? BigInt : Number) : ["", "\ufeffé\0", '"\\'];
-    const results = await session.run({ [session.inputNames[0]]: new Tensor(name, data, [3, packing]) });
+    const results = await session.run({ [session.inputNames[0]]: new Tensor(name, data, [1, 3 * packing]) });
     const [[key, output]] = Object.entries(results);
-    assert.deepEqual([key, output.type, output.dims, output.data], ["__proto__", name, [3, packing], data]);
+    assert.deepEqual([key, output.type, output.dims, output.data], ["__proto__", name, [1, 3 * packing], data]);
   }
 });
 
