@@ -1,5 +1,11 @@
 // Compiles Go programs to the wasm files that are shipped.
-import { run, wasmTarget } from "./project.ts";
+import { execFileSync } from "node:child_process";
+import { root, run, wasmTarget } from "./project.ts";
+
+// wasm/shrink reads the output of one Go release. Any other go command fetches that one, and hands over to it.
+if (!execFileSync("go", ["env", "GOVERSION"], { cwd: root, encoding: "utf8" }).startsWith("go1.26")) {
+  process.env.GOTOOLCHAIN = "go1.26.8";
+}
 
 /** A rotated loop is entered in its middle, so wasm/shrink could not make a wasm loop of it. */
 const FLAGS = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=all=-d=ssa/loop_rotate/off"];
