@@ -117,11 +117,15 @@ func (in input) element(s *scanner, t *core.Tensor, i int) {
 		if t.Data[i] = 0; s.bool() {
 			t.Data[i] = 1
 		}
-	case first == '"':
-		text := s.string()
+	case first == '"' || s.atNotFinite():
+		read := s.notFinite
+		if first == '"' {
+			read = s.string
+		}
+		text := read()
 		value, known := notFinite[text]
 		if !known || !t.Type.Is(tensor.Floats) {
-			in.refuse("has the string %.200q as element %d; expected a number", text, i)
+			in.refuse("has %.200q as element %d; expected a number", text, i)
 		}
 		t.Type.SetFloat(t.Data, i, value)
 	default:

@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -84,12 +85,12 @@ func (p *parser) parameter(name string, read func()) {
 
 func (p *parser) size() int {
 	start := p.at
-	size, err := strconv.Atoi(string(p.number()))
-	if err != nil || size < 0 {
+	size, _ := strconv.ParseFloat(string(p.number()), 64)
+	if size < 0 || size >= 1<<53 || size != math.Trunc(size) {
 		p.at = start
 		p.fail("a whole number of 0 or more")
 	}
-	return size
+	return int(size)
 }
 
 func indexOf(what, name string, infos []core.ValueInfo) int {

@@ -150,9 +150,27 @@ func (s *scanner) number() []byte {
 	return text[start:at]
 }
 
+// atNotFinite reports whether a float follows that Python writes as NaN, Infinity or -Infinity, which JSON has no numbers for.
+func (s *scanner) atNotFinite() bool {
+	b := s.peek()
+	return b == 'N' || b == 'I' || b == '-' && s.at+1 < len(s.text) && s.text[s.at+1] == 'I'
+}
+
+func (s *scanner) notFinite() string {
+	for word := range notFinite {
+		if s.takeWord(word) {
+			return word
+		}
+	}
+	s.fail("a JSON value")
+	return ""
+}
+
 // skip reads any value.
 func (s *scanner) skip() {
 	switch b := s.peek(); {
+	case s.atNotFinite():
+		s.notFinite()
 	case b == '-' || b-'0' < 10:
 		s.number()
 	case b == '[':

@@ -128,6 +128,7 @@ var requests = []struct {
 	{"echo", x("INT32", "[]", `"data":7`), 200, `"shape":[],"data":[7]`},
 	{"echo", x("INT32", "[2,0]", `"data":[[],[]]`), 200, `"shape":[2,0],"data":[]`},
 	{"echo", x("BOOL", "[2]", `"data":[1,0]`), 200, `[true,false]`},
+	{"echo", x("FP32", "[3.0]", `"data":[NaN,Infinity,-Infinity]`), 200, `["NaN","Infinity","-Infinity"]`},
 	{"list", x("INT8", "[1]", `"data":[1]`), 200, `"data":[1]}]}`},
 
 	{"echo", "", 400, "byte 0: expected an object"},
@@ -256,7 +257,8 @@ func FuzzRequest(f *testing.F) {
 		if r.jsonSize > 0 {
 			r.body = r.body[:r.jsonSize]
 		}
-		if !json.Valid(text) || !json.Valid(r.body) {
+		strict := strings.NewReplacer("NaN", "0", "Infinity", "0").Replace(string(text))
+		if !json.Valid([]byte(strict)) || !json.Valid(r.body) {
 			t.Fatalf("the request %q was answered with %q", text, r.body)
 		}
 	})

@@ -31,6 +31,11 @@ func (e *Engine) Survey(inputs []tensor.Tensor) *lower.Findings {
 	return e.lowerer.Survey(e.slots)
 }
 
+// Probe is lower.Probe for the whole model.
+func (e *Engine) Probe(findings *lower.Findings, log *fault.Log) {
+	e.lowerer.Probe(e.model.Main, findings, log)
+}
+
 // Layout prepares a run on inputs that have no Data, as far as their shapes decide it. It does not allocate the arena.
 func (e *Engine) Layout(inputs []tensor.Tensor) *Layout {
 	g, layout := e.model.Main, &Layout{}

@@ -48,7 +48,7 @@ type Report struct {
 	Operators       []Operator
 	// WeightBytes is the size of the initializers and of the tensors and numbers in attributes.
 	WeightBytes int
-	// Shapes are those that the Inputs were checked with. One is nil if its rank or type is unknown.
+	// Shapes are those that the Inputs were checked with. One is nil if its input is not declared as a tensor of some type.
 	Shapes [][]int
 	// Assumed says that some of their extents were made up.
 	Assumed bool
@@ -131,6 +131,7 @@ func (s *Subject) examine(r *Report, options Options) {
 			s.log.Add(err)
 		}
 	}
+	engine.Probe(chosen.Findings, &s.log)
 	if len(s.log.Errors)+len(chosen.Errors) == 0 {
 		if err := fault.Try(func() { r.Layout = engine.Layout(chosen.inputs) }); err != nil {
 			r.Problems = append(r.Problems, Problem{err, chosen.guessed})
@@ -142,16 +143,26 @@ func (s *Subject) examine(r *Report, options Options) {
 type trial struct {
 	*lower.Findings
 	inputs []tensor.Tensor
-	// assumed is set if any extent is made up, and guessed if that is more than a batch size.
-	assumed, guessed bool
+	// assumed is set if any extent is made up, guessed if that is more than a batch size, and unranked if a rank is.
+	assumed, guessed, unranked bool
 }
 
-// doubtful reports whether a fault may come from guessed extents, and not from the model.
+// doubtful reports whether a fault may come from guessed shapes, and not from the model.
 func doubtful(err *fault.Error, trials []trial) bool {
-	sized := err.Code == fault.Shape || err.Code == fault.Value || err.Code == fault.Limit || err.Code == fault.Overflow
-	return slices.ContainsFunc(trials, func(t trial) bool {
-		return !slices.ContainsFunc(t.Errors, func(other *fault.Error) bool {
-			return other.Origin == err.Origin && (!sized || !t.guessed || other.Message == err.Message)
-		})
-	})
+	failing, alike := 0, 0
+	for _, t := range trials {
+		if i := slices.IndexFunc(t.Errors, func(other *fault.Error) bool { return other.Origin == err.Origin }); i >= 0 {
+			if failing++; t.Errors[i].Message == err.Message {
+				alike++
+			}
+		}
+	}
+	switch sized := err.Code == fault.Shape || err.Code == fault.Value || err.Code == fault.Limit || err.Code == fault.Overflow; {
+	case failing < len(trials):
+		return true
+	case sized && trials[0].guessed:
+		return alike < len(trials)
+	default: // Whether an axis is in range depends on the rank.
+		return trials[0].unranked && alike < 2
+	}
 }

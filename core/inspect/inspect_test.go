@@ -90,6 +90,27 @@ func TestAssumedExtentsNeverMakeAnError(t *testing.T) {
 	expectProblems(t, report(g.Output(tensor.Float32, "top").Model(17), inspect.Options{}))
 }
 
+func TestAnOpenRankHidesNoFaultOfTheAttributes(t *testing.T) {
+	g := &graph{}
+	x := g.Input("x", tensor.Float32)
+	add(g, "MaxPool", attributes{"kernel_shape": []int{2, 2}, "pads": []int{1}}, "pads", x)
+	add(g, "Transpose", attributes{"perm": []int{5, 4, 3, 2, 1, 0}}, "needsRank6", x)
+	r := report(g.Output(tensor.Float32, "pads").Model(17), inspect.Options{})
+	expectProblems(t, r, "INVALID_ATTRIBUTE pads", "INVALID_ATTRIBUTE needsRank6?")
+}
+
+func TestAttributesAreCheckedWhereShapesDependOnData(t *testing.T) {
+	g, then, otherwise := &graph{}, &graph{Prefix: "t"}, &graph{Prefix: "e"}
+	x := g.Op("Reshape", nil, g.Input("x", tensor.Float32, 64), g.Input("shape", tensor.Int64, 4))
+	add(g, "MaxPool", attributes{"kernel_shape": []int{2, 2}, "strides": []int{0, 1}}, "stride", x)
+	add(g, "Softmax", attributes{"axis": 7}, "mayBeRight", x)
+	add(then, "MaxPool", attributes{"kernel_shape": []int{2}, "storage_order": 2}, "order", x)
+	g.Op("If", attributes{"then_branch": then.Finish("a", "order"), "else_branch": otherwise.Finish("b", x)}, g.Input("flag", tensor.Bool, 1))
+	add(g, "Pad", attributes{"mode": "mirror"}, "padMode", x, g.Ints(0, 0, 1, 1, 0, 0, 1, 1))
+	r := report(g.Output(tensor.Float32, "stride").Model(17), inspect.Options{})
+	expectProblems(t, r, "INVALID_ATTRIBUTE stride", "INVALID_ATTRIBUTE order", "INVALID_ATTRIBUTE padMode")
+}
+
 func TestLayoutGivesLifetimesThatDoNotCollide(t *testing.T) {
 	r := report(decoder.Model(decoder.Spelled), inspect.Options{})
 	if r.Layout == nil || r.Layout.Next != nil || len(r.Layout.Buffers) < 10 || r.WeightBytes == 0 {

@@ -9,11 +9,11 @@ import (
 	"ortolan/core/tensor"
 )
 
-// extents are a choice for the open ones.
-type extents struct{ batch, picture, other int }
+// extents are a choice for what a model leaves open.
+type extents struct{ rank, batch, channels, picture, other int }
 
-// trialExtents are tried in turn.
-var trialExtents = []extents{{1, 224, 128}, {1, 256, 512}, {32, 32, 32}, {1, 1, 1}}
+// trialExtents are tried in turn. No field is the same in all, so a fault that is the same in all depends on none.
+var trialExtents = []extents{{4, 1, 3, 224, 128}, {3, 1, 1, 256, 512}, {2, 32, 32, 32, 32}, {1, 1, 1, 1, 1}, {5, 2, 4, 8, 8}}
 
 // checkOptions refuses the names and shapes that do not suit the model, which would otherwise be ignored without a word.
 func checkOptions(inputs []onnx.ValueInfo, options Options) {
@@ -56,8 +56,11 @@ func newTrial(inputs []onnx.ValueInfo, options Options, choice extents) trial {
 	}
 	for i, input := range inputs {
 		shape, given := options.Shapes[input.Name]
-		if !input.Type.Valid() || !given && !input.Ranked {
+		if !input.Type.Valid() {
 			continue
+		}
+		if !given && !input.Ranked {
+			input.Shape, t.guessed, t.unranked = slices.Repeat([]onnx.Dimension{{Size: -1}}, choice.rank), true, true
 		}
 		shape = append([]int{}, shape...)
 		for axis := 0; !given && axis < len(input.Shape); axis++ {
@@ -90,7 +93,7 @@ func (t *trial) assume(shape []onnx.Dimension, axis int, choice extents) int {
 	case strings.HasPrefix(name, "past") && !strings.Contains(name, "+"):
 		return 0 // A decoder's cache is empty at first.
 	case len(shape) == 4 && axis == 1:
-		return 3
+		return choice.channels
 	case len(shape) == 4:
 		return choice.picture
 	}

@@ -31,7 +31,7 @@ async function completeFeeds(
   const given = [...feeds].filter(([, { size }]) => size !== 1).map(([name, { dims }]) => `${name}=${dims}`);
   const { shapes } = await inspectWith(model, { ...flags, shape: [...given, ...(flags.shape ?? [])] });
   for (const { name, type } of missing) {
-    if (!Object.hasOwn(shapes, name)) throw new UsageError(`input "${name}" needs a file or a --shape`);
+    if (!Object.hasOwn(shapes, name)) throw new UsageError(`input "${name}" has no declared type, so it needs a file`);
     feeds.set(name, madeUp(typeByName.get(type) as ElementType, shapes[name] as number[]));
   }
 }

@@ -25,7 +25,7 @@ export function caveats({ shapes, assumed, unchecked }: Omit<Verdict, "model" | 
   if (first) {
     notes.push(
       `note: the shapes and values of ${counted(unchecked.length, "node")}, from "${first.node}" (${first.operator}) on, ` +
-        "are unchecked: they depend on a run's data, an input of unknown rank or a node with a problem",
+        "are unchecked: they depend on a run's data, or on a node with a problem",
     );
   }
   return notes;

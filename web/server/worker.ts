@@ -22,6 +22,8 @@ interface Context {
   failure?: string;
 }
 
+const refusal = (status: number, error: string) => Response.json({ error }, { status });
+
 class Instance extends Go {
   readonly context: Context;
   /** Stays above 0 if Go traps, or is stopped in the middle of a call for taking too much CPU time. */
@@ -58,14 +60,25 @@ class Instance extends Go {
     this.#depth--;
   }
 
+  async answer(request: Request): Promise<Response> {
+    const { binding, failure } = this.context;
+    if (failure || !binding.handleRequest) return refusal(500, `the Worker is set up wrongly: ${failure}`);
+    try {
+      return await binding.handleRequest(request);
+    } catch (cause) {
+      // Short of a crash, syumai/workers rejects only a request whose URL it cannot parse.
+      if (!this.broken) return refusal(400, "the URL is invalid");
+      console.error(cause);
+      return refusal(500, "the runtime crashed, and the next request starts it again");
+    }
+  }
+
   get broken(): boolean {
     return this.exited || this.#depth > 0;
   }
 }
 
 let current: Instance | undefined;
-
-const refusal = (status: number, error: string) => Response.json({ error }, { status });
 
 export default {
   async fetch(request: Request, env: Env, execution: { waitUntil(work: Promise<unknown>): void }): Promise<Response> {
@@ -78,10 +91,7 @@ export default {
       env.MAX_MEMORY_BYTES,
     ]);
     if (!current || current.broken || current.settings !== settings) current = new Instance(env, settings);
-    const { binding, failure } = current.context;
-    if (failure || !binding.handleRequest) return refusal(500, `the Worker is set up wrongly: ${failure}`);
-    // syumai/workers rejects only a request whose URL it cannot parse.
-    const response = binding.handleRequest(request).catch(() => refusal(400, "the URL is invalid"));
+    const response = current.answer(request);
     // If the client leaves, Go must still finish, so that it gives back what the request holds.
     execution.waitUntil(response);
     return response;

@@ -51,7 +51,7 @@ export interface Inspection {
   weightBytes: number;
   /** The size of a session's wasm memory once its weights are packed, before it has an arena. */
   sessionBytes: number;
-  /** The shapes that the inputs were checked with. An input of unknown rank or type has none. */
+  /** The shapes that the inputs were checked with. A container, or an input of no declared type, has none. */
   shapes: Record<string, number[]>;
   /** Says that some of their extents were made up. */
   assumed: boolean;

@@ -176,12 +176,14 @@ describe("the inference Worker", () => {
     await assertRefused(ready({ TOKEN }), 500, /MODELS must map/);
   });
 
-  test("it takes a bundled model, and a new token in an old isolate", async (t) => {
+  test("it takes a bundled model, and starts again for a new token or after a crash", async (t) => {
     const { origin } = await start(t, { upload: sources });
     const status = async (configured, given) => {
       const both = { "New-Token": configured, Authorization: `Bearer ${given}` };
       return (await fetch(`${origin}/v2/health/ready`, { headers: both })).status;
     };
     assert.deepEqual([await status("a", "a"), await status("b", "a"), await status("b", "b")], [200, 401, 200]);
+    await assertRefused(fetch(`${origin}/v2`, { headers: { "New-Token": "b", Crash: "yes" } }), 500, /crashed/);
+    assert.equal(await status("b", "b"), 200);
   });
 });

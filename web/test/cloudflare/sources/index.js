@@ -19,6 +19,9 @@ export default {
   async fetch(request, env, context) {
     const { pathname } = new URL(request.url);
     if (pathname.startsWith("/v2")) {
+      // Go reads the clock whenever it is entered, so this throws through it, as a trap would.
+      if (request.headers.has("Crash")) Object.defineProperty(performance, "now", { value: null, configurable: true });
+      else delete performance.now;
       const TOKEN = request.headers.get("New-Token");
       return server.fetch(request, { TOKEN, MODELS: { arithmetic: "BYTES" }, BYTES: bundled }, context);
     }
