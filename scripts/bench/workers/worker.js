@@ -20,6 +20,8 @@ export default {
       feeds[name] = new Tensor(type, new arrays[type](body, offset, count), dims);
       offset += feeds[name].data.byteLength;
     }
-    return new Response((await session.run(feeds))[session.outputNames[0]].data);
+    const outputs = await session.run(feeds);
+    body.transfer(0); // This frees it now. V8 lets tens of megabytes of dead buffers build up.
+    return new Response(outputs[session.outputNames[0]].data);
   },
 };
