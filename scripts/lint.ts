@@ -16,6 +16,6 @@ if (!existsSync(golangci)) {
 }
 // Nearly every package builds for wasm, and some build for nothing else.
 run(golangci, ["run"], { env: wasmTarget });
-run(golangci, ["run", "./wasm/worker"], { env: { ...wasmTarget, GOOS: "js" } });
+run(golangci, ["run", "./wasm/worker", "./demo/page"], { env: { ...wasmTarget, GOOS: "js" } });
 run(golangci, ["run", "./webgpu/..."]);
 run("go", ["mod", "tidy", "-diff"]);

@@ -1,6 +1,6 @@
 // Models writes the ONNX files that the demo, the tests and the benchmark use.
 //
-//	models demo FILE
+//	models demo FOLDER
 //	models fixtures FOLDER
 //	models operators FOLDER
 //	models resnet18|mobilenetv2 WEIGHTS.safetensors FILE
@@ -28,7 +28,7 @@ func main() {
 	target := os.Args[len(os.Args)-1]
 	switch os.Args[1] {
 	case "demo":
-		write(target, edgeDetector().Model(opset))
+		writeDemo(target)
 	case "fixtures":
 		writeAll(target, fixtures())
 	case "operators":

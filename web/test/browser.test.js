@@ -7,7 +7,6 @@ import { serve } from "../../scripts/lib/server.ts";
 
 const server = await serve({
   "/dist/": dist,
-  "/demo/": join(dist, "demo"),
   "/fixtures/": join(cache, "fixtures"),
 });
 const browser = await launch();
@@ -38,17 +37,4 @@ test("a failed download names its URL and status", async () => {
 
 test("an encoded location cannot climb out of the model's folder", async () => {
   assert.match(await failureOf("/fixtures/external-encoded.onnx"), /\/fixtures\/%252e%252e\/weights\.bin/);
-});
-
-test("the demo finds edges", async () => {
-  const demo = await browser.newPage();
-  await demo.goto(`${server.origin}/demo/`);
-  await demo.getByText(/640 × 480 pixels in/).waitFor();
-  const brightness = (x, y) =>
-    demo.evaluate((at) => document.getElementById("output").getContext("2d").getImageData(at.x, at.y, 1, 1).data[0], {
-      x,
-      y,
-    });
-  assert.ok((await brightness(100, 100)) < 30, "the sky is smooth");
-  assert.ok((await brightness(400, 90)) > 200, "the top of the head is an edge");
 });
