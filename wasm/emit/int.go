@@ -56,3 +56,8 @@ func (at Address) immediate() []byte { return join([]byte{0}, unsigned(at.offset
 
 // Int loads 32 bits.
 func (at Address) Int() Int { return Int{join(at.base.code, []byte{0x28}, at.immediate())} }
+
+// FetchAdd adds to 32 aligned bits in one step that no other thread can divide, and gives what they were.
+func (at Address) FetchAdd(amount Int) Int {
+	return Int{join(at.base.code, amount.code, []byte{0xfe, 0x1e, 2}, unsigned(at.offset))}
+}

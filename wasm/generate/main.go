@@ -34,6 +34,7 @@ func generate(relaxed bool) []byte {
 		g.Table = append(g.Table, unused)
 	}
 	g.interpreter()
+	g.claim()
 	g.copies()
 	g.gemm()
 	g.integers()
@@ -69,16 +70,22 @@ type function struct {
 
 // newFunction starts a function that takes the frame. Args is one of package kernel's structs, made of arguments.
 func newFunction[Args any](g *generator, name string) (function, *Args) {
-	f, args := g.Func(name, 1), new(Args)
+	f := g.Func(name, 1)
 	frame := f.Parameter(0).Int
+	return function{f, frame, g.relaxed}, argumentsAt[Args](frame, 0, kernel.WorkOffset)
+}
+
+// argumentsAt lays Args out in the part of the frame from start to end.
+func argumentsAt[Args any](frame emit.Int, start, end int) *Args {
+	args := new(Args)
 	words := unsafe.Slice((*argument)(unsafe.Pointer(args)), unsafe.Sizeof(*args)/unsafe.Sizeof(argument{}))
-	if 4*len(words) > kernel.WorkOffset {
-		log.Fatalf("the arguments of %s do not fit in the frame", name)
+	if start+4*len(words) > end {
+		log.Fatalf("%T does not fit in the frame", args)
 	}
 	for i := range words {
-		words[i] = argument{frame.At(4 * i).Int(), frame.At(4 * i)}
+		words[i] = argument{frame.At(start + 4*i).Int(), frame.At(start + 4*i)}
 	}
-	return function{f, frame, g.relaxed}, args
+	return args
 }
 
 // newKernel is newFunction for an entry of the table.
@@ -98,11 +105,14 @@ func (g *generator) interpreter() {
 		f.IfElse(id.Equal(emit.I(kernel.Loop)), func() {
 			counter, count := f.Int(frame.Add(code.At(4).Int())), f.Int(code.At(8).Int())
 			body := f.Int(code.Add(emit.I(kernel.LoopSize)))
+			tiles, index, skip := f.Int(code.At(16).Int()), f.Int(emit.I(0)), shareOf(frame).Skip
 			code.Set(body.Add(code.At(12).Int()))
-			index := f.Int(emit.I(0))
 			f.Repeat(count.Int, func() {
-				f.StoreInt(counter.At(0), index.Int)
-				f.Call(f, body.Int, code.Int, frame)
+				// Without tiles, the subtraction wraps and the body always runs.
+				f.IfElse(tiles.Sub(emit.I(1)).Less(skip.Int), func() { f.StoreInt(skip.at, skip.Sub(tiles.Int)) }, func() {
+					f.StoreInt(counter.At(0), index.Int)
+					f.Call(f, body.Int, code.Int, frame)
+				})
 				index.Advance(emit.I(1))
 			})
 		}, func() {

@@ -7,12 +7,13 @@
 //
 // Commands are 32-bit words:
 //
-//	Loop, counter's cell, count, bytes of the body, body...
+//	Loop, counter's cell, count, bytes of the body, tiles in the body, body...
 //	kernel's ID, bytes of arguments, bytes of terms, arguments..., terms...
 //
 // A term is three words: an argument's offset, a cell and a factor. It adds the
 // cell's content times the factor to the argument. Cells hold loop counters and
 // the addresses of buffers, and are named by their offset in the frame.
+// Tiles are for threads: see Share.
 package kernel
 
 // ID is a kernel's entry in the module's table.
@@ -24,12 +25,13 @@ const Loop = -1
 // HeaderSize is that of a kernel's command, and LoopSize that of a loop's, in bytes.
 const (
 	HeaderSize = 12
-	LoopSize   = 16
+	LoopSize   = 20
 	TermSize   = 12
 )
 
-// The frame starts with the running kernel's arguments, which it may change. Its own working space and the cells follow.
+// The frame starts with the running kernel's arguments, which it may change. Its own working space, a Share and the cells follow.
 const (
 	WorkOffset  = 128
-	CellsOffset = 384
+	ShareOffset = 384
+	CellsOffset = 416
 )

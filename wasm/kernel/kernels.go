@@ -64,6 +64,7 @@ const (
 	ToBool
 	QuantizeUint8
 	QuantizeInt8
+	Claim
 	firstOperation
 	firstDepthwise = firstOperation + ID(expr.OpCount)
 	firstTyped     = firstDepthwise + ID(len(DepthwiseRows)*len(DepthwiseBlocks))

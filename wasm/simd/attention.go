@@ -74,7 +74,7 @@ func (a *attention) weights(first word, count int) *kernel.Scores[word] {
 }
 
 func (a *attention) oneByOne() {
-	a.loop(a.Queries, func(query word) {
+	a.tileBlocks(a.Queries, 1, func(query word, _ int) {
 		scores := a.weights(query, 1)
 		call(a.recorder, kernel.DotRows, &kernel.VectorProduct[word]{
 			Out: scores.At, Vector: a.q.at(query, 4*a.Q.Row), Matrix: a.k, Step: number(4 * a.K.Row), Rows: scores.Columns, Columns: number(a.Depth),
@@ -87,7 +87,7 @@ func (a *attention) oneByOne() {
 }
 
 func (a *attention) inBlocks() {
-	a.blocks(a.Queries, queryBlock, func(first word, count int) {
+	a.tileBlocks(a.Queries, queryBlock, func(first word, count int) {
 		scores, product := a.weights(first, count), a.plainRows(a.q.at(first, 4*a.Q.Row), count, a.Depth)
 		product.AStep, product.B = number(4*a.Q.Row), a.k
 		product.Out, product.OutStep, product.Columns = scores.At, scores.Step, scores.Columns

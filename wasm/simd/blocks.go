@@ -18,7 +18,7 @@ const (
 	stagedBytes, codeBlockBytes = 128 << 10, 64 << 10
 )
 
-func roundUp(count, unit int) int { return (count + unit - 1) / unit * unit }
+func roundUp(count, unit int) int { return divideUp(count, unit) * unit }
 
 // blockMatMul takes constant weights only.
 func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
@@ -57,10 +57,10 @@ func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 	}
 
 	if !op.Coarse && rows >= expandedRows {
-		width := min(matrixPacking(depth, n, false).blockColumns(), roundUp(n, kernel.PanelWidth))
+		width := r.narrow(min(matrixPacking(depth, n, false).blockColumns(), roundUp(n, kernel.PanelWidth)), n, kernel.PanelWidth, 1)
 		product := r.plainRows(a, rows, depth)
 		product.B = r.claim(4 * width * depth)
-		r.blocks(n, width, func(column word, count int) {
+		r.tileBlocks(n, width, func(column word, count int) {
 			call(r, kernel.ExpandBlocks.ID(bits), weights(kernel.Product[word]{Out: product.B, Columns: number(count)}, column))
 			args := results(product, word{}, column, count)
 			call(r, kernel.Gemm, &args)
@@ -74,6 +74,7 @@ func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 	rowBytes := depth*size + depth/run*kernel.TrailerBytes
 	height := min(roundUp(stagedBytes/rowBytes+1, 4), rows)
 	staged := r.claim(height * rowBytes)
+	width := r.narrow(max(codeBlockBytes/4/words.panelSize(), 1)*kernel.PanelWidth, n, kernel.PanelWidth, divideUp(rows, height))
 	r.blocks(rows, height, func(row word, height int) {
 		r.loop(height, func(i word) {
 			call(r, stage.ID(bits), &kernel.Staging[word]{
@@ -81,7 +82,7 @@ func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 			})
 		})
 		product := kernel.Product[word]{A: staged, AStep: number(rowBytes), LineLength: number(height), Rows: number(height)}
-		r.blocks(n, max(codeBlockBytes/4/words.panelSize(), 1)*kernel.PanelWidth, func(column word, count int) {
+		r.tileBlocks(n, width, func(column word, count int) {
 			call(r, multiply.ID(bits), weights(results(product, row, column, count), column))
 		})
 	})

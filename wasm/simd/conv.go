@@ -82,12 +82,13 @@ func (r *recorder) windowRows(w windows, merged, channels int) func(tile) kernel
 func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) {
 	weights, scratch := r.pack(step.In[1], p)
 	out, e, filters := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue), p.groups*p.columns
+	block := r.divideProduct(&w, p.groups, p.columns, p.blockColumns())
 	rows := r.windowRows(w, w.mergedTaps(p.groups), p.channels)
 	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
 		args, offset := rows(t), word{}.at(t.pixel, 4*filters)
 		args.OutStep = number(4 * filters)
 		r.loop(p.groups, func(group word) {
-			r.blocks(p.columns, p.blockColumns(), func(column word, columns int) {
+			r.tileBlocks(p.columns, block, func(column word, columns int) {
 				filter := column.at(group, p.columns)
 				args.A, args.B = t.in.at(group, 4*p.channels), weights.at(group, 4*p.groupSize()).at(column, 4*p.taps*p.channels)
 				args.Out, args.Columns, args.Epilogue = out.at(offset, 1).at(filter, 4), number(columns), e.at(filter, offset)
@@ -100,7 +101,7 @@ func (r *recorder) dense(step *provider.Step, op ir.Conv, w windows, p packing) 
 func (r *recorder) depthwise(step *provider.Step, op ir.Conv, w windows, p packing) {
 	weights, scratch := r.pack(step.In[1], p)
 	out, e, convolve := r.operand(step.Out[0]), r.epilogue(step, op.Epilogue), r.depthwiseTile(w, weights)
-	r.tiles(w, r.operand(step.In[0]), scratch, func(t tile) {
+	r.wholeTiles(w, r.operand(step.In[0]), scratch, func(t tile) {
 		offset := word{}.at(t.pixel, 4*w.channels)
 		convolve(t, out.at(offset, 1), epilogue(e.at(word{}, offset)))
 	})

@@ -26,11 +26,12 @@ func (r *recorder) moves(step *provider.Step, moves []provider.Move) bool {
 	}
 	out := r.operand(step.Out[0])
 	for _, move := range moves {
-		source := out
+		// A move within the output may read what it has just written, so it stays on one thread.
+		source, work := out, 0.0
 		if move.Source != provider.FromOutput {
-			source = r.operand(step.In[move.Source])
+			source, work = r.operand(step.In[move.Source]), elementWork*float64(size*tensor.Count(move.Walk.Extents))/4
 		}
-		r.copy(out.plus(move.To*size), source.plus(move.From*size), move.Walk, size)
+		r.shared(work, func() { r.copyInTiles(out.plus(move.To*size), source.plus(move.From*size), move.Walk, size) })
 	}
 	return true
 }
@@ -44,6 +45,11 @@ func reorder(walk tensor.Walk, order []int) tensor.Walk {
 
 // copy records a strided copy of elements of the given size. The walk has the destination's strides, then the source's.
 func (r *recorder) copy(to, from word, walk tensor.Walk, size int) {
+	r.whole(func() { r.copyInTiles(to, from, walk, size) })
+}
+
+// copyInTiles is copy for a result of the step.
+func (r *recorder) copyInTiles(to, from word, walk tensor.Walk, size int) {
 	walk = walk.Simplify(2)
 	last := len(walk.Extents) - 1
 	id := kernel.Copy1 + kernel.ID(mathbits.TrailingZeros(uint(size)))
@@ -51,7 +57,7 @@ func (r *recorder) copy(to, from word, walk tensor.Walk, size int) {
 	dense, sourceAxis := walk.Strides[0][last] == 1, slices.Index(walk.Strides[1], 1)
 	switch {
 	case dense && walk.Strides[1][last] == 1 && walk.Extents[last]*size >= 16:
-		id, columns = kernel.CopyRows, walk.Extents[last]
+		id, columns = kernel.CopyRows, r.narrow(walk.Extents[last], walk.Extents[last], callElements, tensor.Count(walk.Extents[:last]))
 	case dense && walk.Strides[1][last] == 0 && size == 4:
 		id = kernel.SpreadRows
 	case dense && sourceAxis >= 0 && sourceAxis < last:
@@ -63,7 +69,7 @@ func (r *recorder) copy(to, from word, walk tensor.Walk, size int) {
 	}
 	r.nest(walk, last-1, []word{to, from}, []int{size, size}, func(at []word) {
 		r.blocks(walk.Extents[last-1], rows, func(row word, rows int) {
-			r.blocks(walk.Extents[last], columns, func(column word, columns int) {
+			r.tileBlocks(walk.Extents[last], columns, func(column word, columns int) {
 				step := func(array, axis int) int { return walk.Strides[array][axis] * size }
 				r.copyBlock(id, size, &kernel.Copy[word]{
 					Out: at[0].at(row, step(0, last-1)).at(column, step(0, last)), OutRowStep: number(step(0, last-1)), OutStep: number(step(0, last)),

@@ -150,7 +150,7 @@ func (r *recorder) elementwise(step *provider.Step, program expr.Program) bool {
 	}
 	r.nest(walk, last-1, origins, sizes, func(addresses []word) {
 		r.blocks(walk.Extents[last-1], elements/walk.Extents[last], func(row word, rows int) {
-			r.blocks(walk.Extents[last], elements, func(column word, columns int) {
+			r.tileBlocks(walk.Extents[last], elements, func(column word, columns int) {
 				inTensor := func(array int) place {
 					rowStep, step := walk.Strides[array][last-1]*sizes[array], walk.Strides[array][last]*sizes[array]
 					return place{addresses[array].at(row, rowStep).at(column, step), rowStep, step}

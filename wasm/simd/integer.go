@@ -92,11 +92,12 @@ func (p *integers) chooseGemm() kernel.ID {
 
 // dense records the product of every tile of the input with packed weights. first is the result's first element.
 func (p *integers) dense(id kernel.ID, w windows, layout pairs, input, weights, first word, scratch int) {
+	block := p.divideProduct(&w, layout.groups, layout.columns, max(pairBlockBytes/layout.panelBytes(), 1)*kernel.PanelWidth)
 	rows := p.windowRows(w, layout.merged, layout.channels)
 	p.tiles(w, input, scratch, func(t tile) {
 		product := rows(t)
 		p.loop(layout.groups, func(group word) {
-			p.blocks(layout.columns, max(pairBlockBytes/layout.panelBytes(), 1)*kernel.PanelWidth, func(column word, columns int) {
+			p.tileBlocks(layout.columns, block, func(column word, columns int) {
 				product.A = t.in.at(group, w.size*layout.channels)
 				product.B = weights.at(group, layout.groupBytes()).at(column, layout.panelBytes()/kernel.PanelWidth)
 				call(p.recorder, id, p.at(product, first.at(t.pixel, p.columns), column.at(group, layout.columns), columns))
@@ -161,7 +162,7 @@ func (p *integers) depthwise(w windows, taps int) {
 
 	p.center(&w, kernel.CenterToFloat, 4)
 	sums, convolve := p.claim(4*w.rows*w.columns*channels), p.depthwiseTile(w, weights)
-	p.tiles(w, p.operand(p.step.In[0]), p.unclaimed(), func(t tile) {
+	p.wholeTiles(w, p.operand(p.step.In[0]), p.unclaimed(), func(t tile) {
 		convolve(t, sums, epilogue{})
 		call(p.recorder, kernel.Requantize, p.at(p.plainRows(sums, t.rows*t.columns, channels), word{}.at(t.pixel, channels), word{}, channels))
 	})

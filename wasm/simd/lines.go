@@ -14,7 +14,7 @@ import (
 // rows records a kernel over the input's rows of the given length. The results are outStep bytes apart.
 func (r *recorder) rows(step *provider.Step, id kernel.ID, length, outStep int, args kernel.Lines[word]) bool {
 	in, out := r.operand(step.In[0]), r.operand(step.Out[0])
-	r.blocks(step.In[0].Count()/length, callElements/length, func(row word, rows int) {
+	r.tileBlocks(step.In[0].Count()/length, callElements/length, func(row word, rows int) {
 		args.Out, args.In, args.InStep = out.at(row, outStep), in.at(row, 4*length), number(4*length)
 		args.Rows, args.Columns = number(rows), number(length)
 		call(r, id, &args)
@@ -51,21 +51,24 @@ func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {
 	default:
 		return false
 	}
+	work := elementWork * float64(step.In[0].Count())
 	if inner == 1 {
-		return r.rows(step, alongRows, extent, 4, kernel.Lines[word]{Scale: float(scale)})
+		r.shared(work, func() { r.rows(step, alongRows, extent, 4, kernel.Lines[word]{Scale: float(scale)}) })
+		return true
 	}
 	in, out := r.operand(step.In[0]), r.operand(step.Out[0])
 	r.fill(out, 1, 0, outer*inner, r.table(bits(float32(identity))))
 	// A block has few enough rows to be read as parallel streams, and enough that little is rounded away between blocks.
 	block := max(8, min(callElements/2/inner, 256), int(math.Sqrt(float64(extent)))/8)
-	r.loop(outer, func(index word) {
+	combine := func(index word, _ int) {
 		r.blocks(extent, block, func(row word, rows int) {
 			call(r, alongColumns, &kernel.Lines[word]{
 				Out: out.at(index, 4*inner), In: in.at(row.at(index, extent), 4*inner), InStep: number(4 * inner),
 				Rows: number(rows), Columns: number(inner), Scale: float(scale),
 			})
 		})
-	})
+	}
+	r.shared(work, func() { r.tileBlocks(outer, 1, combine) })
 	return true
 }
 
@@ -83,7 +86,7 @@ func (r *recorder) resample(step *provider.Step, op ir.Resample) bool {
 	}
 	in, out, table := r.operand(step.In[0]), r.operand(step.Out[0]), r.table(entries...)
 	r.loop(outer, func(index word) {
-		r.blocks(count, callElements/inner, func(first word, positions int) {
+		r.tileBlocks(count, callElements/inner, func(first word, positions int) {
 			call(r, kernel.Resample, &kernel.Filter[word]{
 				Out: out.at(first.at(index, count), 4*inner), In: in.at(index, 4*extent*inner),
 				Count: number(positions), Length: number(inner), Table: table.at(first, 8*filter.Taps), TapCount: number(filter.Taps),

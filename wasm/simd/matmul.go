@@ -73,26 +73,36 @@ func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
 	} else {
 		b = r.operand(weights)
 	}
+	batch, rowBlock := tensor.Count(sizes.Batch.Extents), sizes.M
+	if sizes.M > sizes.N {
+		rowBlock = r.narrowRows(sizes.M, sizes.M, batch)
+	}
+	columnBlock := r.narrow(p.blockColumns(), sizes.N, p.width, batch*divideUp(sizes.M, rowBlock))
 	r.nest(sizes.Batch, len(sizes.Batch.Extents), []word{{}, r.operand(step.In[0]), b}, []int{4, 4, 4}, func(at []word) {
 		result, done := out.at(at[0], 1), 0
+		finish := func(column word, columns int) {
+			r.applyEpilogue(result.at(column, 4), sizes.M, columns, sizes.N, e.at(column, at[0]))
+		}
 		switch {
 		case !prepacked && sizes.M < packedRows:
-			r.plainProduct(p, result, at[1], at[2], sizes.M)
+			r.plainProduct(p, result, at[1], at[2], sizes.M, batch, finish)
 			done = sizes.N
 		case sizes.M == 1 && sizes.K*sizes.N >= streamedWeights:
-			done = r.streamedProduct(p, result, at[1], at[2])
+			done = r.streamedProduct(p, result, at[1], at[2], batch, finish)
 		}
-		r.applyEpilogue(result, sizes.M, done, sizes.N, e.at(word{}, at[0]))
 		args := r.plainRows(at[1], sizes.M, sizes.K)
-		r.blocks(sizes.N-done, p.blockColumns(), func(column word, columns int) {
+		r.blocks(sizes.N-done, columnBlock, func(column word, columns int) {
 			column = column.plus(done)
 			if args.B = at[2].at(column, 4*sizes.K); !prepacked {
 				args.B = r.temporary(0, tensor.Bytes(tensor.Float32, []int{columns + p.width, sizes.K}))
 				r.rearrange(p, args.B, at[2].at(column, 4*p.columnStride()), columns, false)
 			}
-			args.Out, args.OutStep, args.Columns = result.at(column, 4), number(4*sizes.N), number(columns)
-			args.Epilogue = e.at(column, at[0])
-			call(r, kernel.Gemm, &args)
+			r.tileBlocks(sizes.M, rowBlock, func(row word, rows int) {
+				offset := at[0].at(row, 4*sizes.N)
+				args.A, args.Rows, args.Epilogue = at[1].at(row, 4*sizes.K), number(rows), e.at(column, offset)
+				args.Out, args.OutStep, args.Columns = out.at(offset, 1).at(column, 4), number(4*sizes.N), number(columns)
+				call(r, kernel.Gemm, &args)
+			})
 		})
 	})
 	return true

@@ -36,7 +36,7 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 		id, wholeRows = evens, true
 	}
 	out, taps := r.operand(step.Out[0]), r.tapTable(w, 1, nil)
-	r.tiles(w, r.operand(step.In[0]), 0, func(t tile) {
+	r.wholeTiles(w, r.operand(step.In[0]), 0, func(t tile) {
 		args := kernel.Pool[word]{
 			Out: out.at(t.pixel, 4*channels), OutRowStep: number(4 * channels * t.columns),
 			In: t.in, InRowStep: number(w.outputStep(t, height)), InStep: number(w.outputStep(t, width)),

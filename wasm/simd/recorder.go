@@ -58,6 +58,11 @@ type recorder struct {
 	depth   int
 	// scratchSize is what the step has claimed of the provider's scratch memory.
 	scratchSize int
+	// pieces is how many tiles the code should be cut into. It is 0 within a tile, and in code for one thread.
+	pieces int
+	// tileCount counts the tiles since the last of phases. A step for one thread has no phases.
+	tileCount int
+	phases    []phase
 	// check, if set, runs after the commands, and raises a fault for bad data that they met.
 	check func()
 }
@@ -115,16 +120,24 @@ func (r *recorder) command(id kernel.ID, args []word) {
 // loop records body once, to be run for each index below count.
 func (r *recorder) loop(count int, body func(index word)) {
 	switch {
-	case count == 1:
+	case count == 1 && r.pieces == 0:
 		body(word{})
+	case count == 1:
+		// A thread can skip only a loop. Nothing reads this one's counter, so it goes among the arguments.
+		r.repeat(0, 1, func() { body(word{}) })
 	case count > 1:
-		r.code = append(r.code, kernel.Loop, int32(cellOffset(r.depth)), int32(count), 0)
-		start := len(r.code)
 		r.depth++
-		body(cell(r.depth - 1))
+		r.repeat(cellOffset(r.depth-1), count, func() { body(cell(r.depth - 1)) })
 		r.depth--
-		r.code[start-1] = int32(4 * (len(r.code) - start))
 	}
+}
+
+func (r *recorder) repeat(counter, count int, body func()) {
+	r.code = append(r.code, kernel.Loop, int32(counter), int32(count), 0, 0)
+	start, before := len(r.code), r.tileCount
+	body()
+	tiles := r.tileCount - before
+	r.code[start-2], r.code[start-1], r.tileCount = int32(4*(len(r.code)-start)), int32(tiles), before+count*tiles
 }
 
 // blocks covers total positions in blocks of size, and a shorter last one.
@@ -132,7 +145,7 @@ func (r *recorder) blocks(total, size int, body func(first word, count int)) {
 	size = max(size, 1)
 	r.loop(total/size, func(index word) { body(word{}.at(index, size), size) })
 	if rest := total % size; rest > 0 {
-		body(number(total-rest), rest)
+		r.loop(1, func(word) { body(number(total-rest), rest) })
 	}
 }
 
@@ -161,6 +174,10 @@ func (r *recorder) kernel() provider.Kernel {
 	words := tensor.Of(append(r.code, r.tables...)).Data
 	code, buffers, frame, check := words[:4*len(r.code)], r.buffers, &r.frame, r.check
 	buffers[tablesCell-counters].Data = words[len(code):]
+	if r.phases != nil {
+		r.endPhase()
+		return r.sharedKernel(code)
+	}
 	r.scratch.Reserve(r.scratchSize)
 	frame.Reserve(cellOffset(counters + len(buffers)))
 	return func() {
@@ -168,7 +185,7 @@ func (r *recorder) kernel() provider.Kernel {
 		for i, buffer := range buffers {
 			cells[i] = address(buffer.Data)
 		}
-		run(address(code), address(code)+uint32(len(code)), address(frame.Data))
+		run(address(code), address(code)+uint32(len(code)), address(frame.Data), 1, 0)
 		if check != nil {
 			check()
 		}

@@ -15,11 +15,18 @@ import (
 	"ortolan/core/tensor"
 )
 
+// run runs commands in the first of some frames, which are stride bytes apart. The host may
+// run them in the others too, on other threads, and returns once all that started have finished.
+//
 //go:wasmimport kernels run
-func run(code, end, frame uint32)
+func run(code, end, frame, frames, stride uint32)
 
 // Provider serves one session. The zero value is ready for use.
 type Provider struct {
+	// Threads is how many threads the host may run a step on. Results do not depend on it.
+	Threads int
+	// helpers has a bit for each of the other threads that has run a tile.
+	helpers        uint32
 	scratch, frame provider.Scratch
 	// discarded counts the bytes of weights that packing has replaced since memory was last collected, and collected those before.
 	discarded, collected int
@@ -37,13 +44,44 @@ func (p *Provider) Prepare(step *provider.Step) provider.Kernel {
 	return r.kernel()
 }
 
-func (r *recorder) record(step *provider.Step) bool {
+func (r *recorder) record(step *provider.Step) (ok bool) {
 	if moves, ok := step.Moves(); ok {
 		return r.moves(step, moves)
 	}
 	if len(step.In) == 0 || slices.ContainsFunc(step.In, func(in provider.Operand) bool { return in.Count() == 0 }) {
 		return false
 	}
+	r.shared(workOf(step), func() { ok = r.compute(step) })
+	return ok
+}
+
+// workOf estimates the work of a step whose results are all written within tiles. It is 0 for any other.
+func workOf(step *provider.Step) float64 {
+	results := float64(step.Out[0].Count())
+	// A product of few rows waits for its weights.
+	product := func(depth, columns int, weightWork float64) float64 {
+		return float64(depth)*(results+weightWork*float64(columns)) + elementWork*results
+	}
+	switch op := step.Op.(type) {
+	case ir.Conv, ir.IntegerConv:
+		filters := step.In[1].Shape[0]
+		return product(step.In[1].Count()/filters, filters, elementWork) + elementWork*float64(step.In[0].Count())
+	case ir.MatMul, ir.IntegerMatMul:
+		sizes := step.Product()
+		return product(sizes.K, sizes.N, elementWork)
+	case ir.BlockMatMul:
+		_, k, n := step.Blocks()
+		return product(k, n, tapWork)
+	case ir.Attention:
+		h := step.Heads(op)
+		return float64(h.Batch*h.Heads) * float64(h.Queries+tapWork) * float64(h.Keys) * float64(h.Depth+h.Width+2*elementWork)
+	case ir.Map, ir.Pool, ir.Resample, ir.Softmax, ir.Normalize:
+		return elementWork * max(results, float64(step.In[0].Count()))
+	}
+	return 0
+}
+
+func (r *recorder) compute(step *provider.Step) bool {
 	if op, ok := step.Op.(ir.Map); ok {
 		return r.elementwise(step, op.Program)
 	}

@@ -174,6 +174,13 @@ func (r *recorder) tiles(w windows, source word, scratch int, body func(tile)) {
 	})
 }
 
+// wholeTiles is tiles for a body that one thread runs.
+func (r *recorder) wholeTiles(w windows, source word, scratch int, body func(tile)) {
+	// Each tile stages the rows that it shares with its neighbours, so a flatter one would mostly copy.
+	r.divide(&w, w.axes[height].Kernel+1)
+	r.tiles(w, source, scratch, func(t tile) { r.tile(func() { body(t) }) })
+}
+
 // stage points a tile at a padded copy of its input, if it needs one.
 func (r *recorder) stage(w windows, t *tile, spans [3]span, scratch int, padding word) {
 	if w.widen == nil && !slices.ContainsFunc(spans[:], func(sp span) bool { return sp.inside < sp.reach }) {

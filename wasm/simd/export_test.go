@@ -1,0 +1,38 @@
+//go:build wasm
+
+package simd
+
+import (
+	"bytes"
+	"testing"
+	"unsafe"
+
+	"ortolan/core/tensor"
+	"ortolan/wasm/kernel"
+)
+
+// ShareEverything makes p cut even the smallest step into tiles, until the test ends. They then run backwards in short
+// ranges, each in a walk of its own with spoiled scratch memory, so no tile can lean on another. It returns their count.
+func ShareEverything(t *testing.T, p *Provider) *int {
+	work, host, tiles := pieceWork, runShared, new(int)
+	t.Cleanup(func() { pieceWork, runShared = work, host })
+	pieceWork = 1
+	runShared = func(code, end, frame, threads, stride uint32) {
+		first := *(*kernel.Share[uint32])(unsafe.Pointer(&p.frame.Data[kernel.ShareOffset]))
+		if first.Total == 0 {
+			run(code, end, frame, 1, 0)
+			return
+		}
+		*tiles += int(first.Total)
+		counter, spoiled := tensor.As[uint32](p.frame.Data[first.Counter-frame:]), bytes.Repeat([]byte{0xff}, min(len(p.scratch.Data), 1<<16))
+		for last, turn := first.Total, uint32(0); last > 0; turn++ {
+			offset, count := turn%threads*stride, min(last, 1+turn%2+turn/16)
+			*(*kernel.Share[uint32])(unsafe.Pointer(&p.frame.Data[offset+kernel.ShareOffset])) = kernel.Share[uint32]{Counter: first.Counter, Total: last, Divisor: 2}
+			last -= count
+			counter[0] = last
+			copy(p.scratch.Data, spoiled)
+			run(code, end, frame+offset, 1, 0)
+		}
+	}
+	return tiles
+}
