@@ -25,6 +25,7 @@ export function serveBenchmark() {
 /** Opens a Chromium page with both runtimes, and returns the functions of page.ts. Flags give it WebGPU. */
 export async function openHarness(
   gpuFlags?: string[],
+  threads = 1,
 ): Promise<{ page: Harness; version: string; close(): Promise<void> }> {
   const server = await serveBenchmark();
   const browser = await launch(gpuFlags);
@@ -41,6 +42,7 @@ export async function openHarness(
       (...args: unknown[]) =>
         tab.evaluate(`bench.harness.${name}(...${JSON.stringify(args)})`),
   });
+  await page.useThreads(threads);
   const close = async () => {
     await browser.close();
     server.close();

@@ -22,16 +22,21 @@ const { values: options } = parseArgs({
     kernels: { type: "string", default: "relaxed-simd" },
     webgpu: { type: "boolean", default: false },
     software: { type: "boolean", default: false },
+    threads: { type: "string", default: "1" },
     rounds: { type: "string", default: "11" },
     check: { type: "boolean", default: false },
     profile: { type: "boolean", default: false },
   },
 });
 
+const threads = Number(options.threads);
+if (!Number.isInteger(threads) || threads < 1) throw new Error(`--threads is ${options.threads}; expected 1 or more`);
+
 await fetchRealModels();
 writeModels("operators", modelFolder);
 const { page, version, close } = await openHarness(
   options.webgpu ? (options.software ? SOFTWARE_GPU : HARDWARE_GPU) : undefined,
+  threads,
 );
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const figure = (value: number) => String(Number(value.toPrecision(3)));
@@ -93,7 +98,7 @@ async function startUpTable(): Promise<void> {
   console.log();
   row("In a new page", "Ortolan, ms", "onnxruntime-web, ms", "Sooner");
   row("---", "--:", "--:", "--:");
-  for await (const { name, ours, peer } of timeStartUps(chosen, Math.ceil(Number(options.rounds) / 2))) {
+  for await (const { name, ours, peer } of timeStartUps(chosen, Math.ceil(Number(options.rounds) / 2), threads)) {
     row(name, figure(ours), figure(peer), `${(peer / ours).toFixed(2)}×`);
   }
 }
@@ -104,7 +109,7 @@ function gzipped(folder: string, ...names: string[]): string {
 }
 
 async function describeProvider(): Promise<string> {
-  if (!options.webgpu) return `one thread, ${options.kernels} kernels`;
+  if (!options.webgpu) return `${threads > 1 ? `${threads} threads each` : "one thread"}, ${options.kernels} kernels`;
   const adapter = await page.adapter();
   if (!adapter) throw new Error("Chromium has no GPU adapter; --software gives it a software one");
   return `WebGPU on ${adapter.name}${adapter.software ? ", a SOFTWARE adapter: its times say nothing of hardware" : ""}`;

@@ -27,9 +27,13 @@ function nextToken({ data, dims }: Ortolan.Tensor<"float32">): number {
 }
 
 export const harness = {
+  /** Comes before the first `load`. */
+  async useThreads(threads: number): Promise<void> {
+    ort.env.wasm.numThreads = ortolan.env.wasm.numThreads = threads;
+  },
+
   async load(url: string, provider: Provider, peerProvider = provider): Promise<void> {
     await Promise.all([ours?.session.release(), peer?.session.release()]);
-    ort.env.wasm.numThreads = 1;
     ort.env.logLevel = "error";
     const model = new Uint8Array(await (await fetch(url)).arrayBuffer());
     ours = await Contender.load(ortolan, model, provider);

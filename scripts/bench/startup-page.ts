@@ -13,13 +13,13 @@ const download = async (url: string) => new Uint8Array(await (await fetch(url)).
 let library: Library;
 
 /** The milliseconds from adding the script tag to the result of a model with one float input of fixed shape, under default options. */
-export async function firstResult({ script, global }: Side, url: string): Promise<number> {
+export async function firstResult({ script, global }: Side, url: string, threads: number): Promise<number> {
   const start = performance.now();
   await new Promise((onload, onerror) => {
     document.head.append(Object.assign(document.createElement("script"), { src: script, onload, onerror }));
   });
   library = Reflect.get(globalThis, global);
-  library.env.wasm.numThreads = 1;
+  library.env.wasm.numThreads = threads;
   library.env.logLevel = "error";
   const session = await library.InferenceSession.create(url);
   const [input] = session.inputMetadata;

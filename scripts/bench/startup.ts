@@ -25,7 +25,7 @@ export const startUps = (workloads: Workload[]): StartUp[] => [
 const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] as number;
 
 /** Yields the median of each side's rounds, in milliseconds. The sides take turns to go first. */
-export async function* timeStartUps(chosen: StartUp[], rounds: number) {
+export async function* timeStartUps(chosen: StartUp[], rounds: number, threads: number) {
   const entryPoints = [join(root, "scripts", "bench", "startup-page.ts")];
   const { outputFiles } = await build({ entryPoints, bundle: true, write: false, globalName: "bench" });
   const server = await serveBenchmark();
@@ -36,7 +36,7 @@ export async function* timeStartUps(chosen: StartUp[], rounds: number) {
     await page.addScriptTag({ content: outputFiles[0]?.text ?? "" });
     const call = (name: string, ...args: unknown[]) =>
       page.evaluate<number>(`bench.${name}(...${JSON.stringify(args)})`);
-    const first = await call("firstResult", side, TINY_MODEL);
+    const first = await call("firstResult", side, TINY_MODEL, threads);
     const milliseconds = workload ? await call("createAndRun", workload, urlOf(workload)) : first;
     await page.close();
     return milliseconds;

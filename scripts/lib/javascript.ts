@@ -40,6 +40,8 @@ export async function buildJavaScript(): Promise<void> {
 
   await bundle("script-tag.ts", "ortolan.min.js", { globalName: "ortolan", minify: true });
   await bundle("browser.ts", "ortolan.mjs", { format: "esm" });
+  await bundle("worker.ts", "ortolan-worker.js", { minify: true });
+  await bundle("worker-node.ts", "ortolan-worker.node.cjs", { platform: "node" });
   await bundle("workerd.ts", "ortolan.workerd.mjs", { format: "esm", external: ["*.wasm"] });
   await bundle("node.ts", "ortolan.node.cjs", { platform: "node" });
   await bundle("../cli/main.ts", "ortolan.cli.cjs", { platform: "node" });

@@ -18,6 +18,7 @@ const garbageAllowance = 12 << 20
 var (
 	model   *core.Model
 	session *core.Session
+	kernels simd.Provider
 	options = core.Options{ExternalData: map[string]core.Source{}, Dimensions: map[string]int{}}
 	// fileBytes is the size of the model and its external data.
 	fileBytes int
@@ -62,9 +63,10 @@ func FixDimension(size float64) { options.Dimensions[string(request)] = int(size
 // Link validates the model, and replies with its inputs and outputs.
 //
 //go:wasmexport link
-func Link(useSIMD int32) uint32 {
+func Link(useSIMD, threads int32) uint32 {
 	if useSIMD != 0 {
-		options.Providers = []provider.Provider{&simd.Provider{}}
+		kernels.Threads = int(threads)
+		options.Providers = []provider.Provider{&kernels}
 	}
 	return attempt(func() (err error) {
 		if session, err = model.NewSession(options); err != nil {

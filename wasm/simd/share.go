@@ -18,8 +18,8 @@ const (
 )
 
 const (
-	// MaxThreads is the most that a provider uses.
-	MaxThreads = 32
+	// maxThreads is the most that a provider uses.
+	maxThreads = 32
 	// piecesPerThread is how finely a step is cut, so that a late or slow thread holds up little.
 	piecesPerThread = 6
 	// maxSpareScratch bounds the scratch memory of all threads but the first.
@@ -135,7 +135,7 @@ func (r *recorder) divideProduct(w *windows, groups, columns, block int) int {
 func (r *recorder) sharedKernel(code []byte) func() {
 	p, phases, buffers, check := r.Provider, r.phases, r.buffers, r.check
 	scratchSize, frameSize := roundUp(r.scratchSize, lineSize), roundUp(cellOffset(counters+len(buffers)), lineSize)
-	threads := min(p.Threads, MaxThreads, 1+maxSpareScratch/max(scratchSize, 1))
+	threads := min(p.Threads, maxThreads, 1+maxSpareScratch/max(scratchSize, 1))
 	p.scratch.Reserve(threads * scratchSize)
 	p.frame.Reserve(threads*frameSize + lineSize)
 	return func() {
@@ -172,9 +172,8 @@ func (r *recorder) sharedKernel(code []byte) func() {
 	}
 }
 
-// ThreadsUsed counts the threads that have run tiles since the last call, the caller's included.
-func (p *Provider) ThreadsUsed() int {
-	used := 1 + mathbits.OnesCount32(p.helpers)
-	p.helpers = 0
-	return used
-}
+// ThreadsUsed counts the threads that have run tiles, the caller's included.
+func (p *Provider) ThreadsUsed() int { return 1 + mathbits.OnesCount32(p.helpers) }
+
+// ForgetThreads starts that count again.
+func (p *Provider) ForgetThreads() { p.helpers = 0 }

@@ -1,5 +1,5 @@
 // The entry point of dist/ortolan.mjs, for bundlers and for browsers' own modules.
-import { fileName, type ModuleName, platform } from "./platform.ts";
+import { fileName, type ModuleName, platform, WORKER_FILE, watched } from "./platform.ts";
 import { scriptFolder } from "./script-folder.ts";
 
 // Bundlers find the files to carry along by this exact form.
@@ -18,6 +18,17 @@ platform.locate = (name) => {
     return folder + fileName(name);
   }
 };
+
+function startWorker(location: string | undefined): Worker {
+  if (location) return new Worker(location);
+  try {
+    return new Worker(new URL("./ortolan-worker.js", import.meta.url), { type: "module" });
+  } catch {
+    return new Worker(folder + WORKER_FILE);
+  }
+}
+
+platform.startWorker = (location, onFailure) => watched(startWorker(location), onFailure);
 platform.streams = true;
 platform.advice =
   "With esbuild or Rollup, copy the wasm files beside the bundle: cp node_modules/ortolan/dist/ortolan-*.wasm OUTDIR. " +

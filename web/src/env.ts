@@ -8,12 +8,16 @@ export declare namespace Env {
   type WasmPrefixOrFilePaths = WasmPathPrefix | WasmFilePaths;
 
   interface WebAssemblyFlags {
-    /** The folder that holds Ortolan's .wasm files. By default they are beside the script. */
+    /** The folder that holds Ortolan's .wasm files and its worker. By default they are beside the script. */
     baseUrl?: string | URL;
     /** `"fixed"` keeps to plain SIMD where relaxed SIMD is available. */
     simd?: boolean | "fixed" | "relaxed";
-
+    /**
+     * The threads of sessions that are created from now on, the calling one included. By default, or for 0, it is half of
+     * the cores and at most 4. A page that is not cross-origin isolated has one.
+     */
     numThreads?: number;
+
     wasmPaths?: WasmPrefixOrFilePaths;
     wasmBinary?: ArrayBufferLike | Uint8Array;
     initTimeout?: number;

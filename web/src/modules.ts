@@ -3,6 +3,7 @@ import { env } from "./env.ts";
 import { failure, reasonOf } from "./error.ts";
 import { impostor } from "./impostors.ts";
 import { fileName, type ModuleName, platform } from "./platform.ts";
+import { shareMemory } from "./threads/share-memory.ts";
 import { BUILD } from "./version.ts";
 
 /** The CPU kernels: generated SIMD in two variants, or plain Go. */
@@ -64,19 +65,31 @@ async function compile(location: string): Promise<WebAssembly.Module> {
   return checkBuild(module, subject);
 }
 
+/** Rejects for any problem, and leaves the explaining to `compile`. */
+async function compileShared(location: string, name: ModuleName): Promise<WebAssembly.Module> {
+  const bytes = shareMemory(await platform.read(location), name !== "runtime");
+  return checkBuild(await WebAssembly.compile(bytes), location);
+}
+
+/** Where a file is, if `env.wasm.baseUrl` says so. */
+export function inBaseUrl(file: string): string | undefined {
+  const { baseUrl } = env.wasm;
+  return baseUrl == null ? undefined : String(baseUrl).replace(/[^/]$/, "$&/") + file;
+}
+
 const compiled = new Map<string, Promise<WebAssembly.Module>>();
 
 /** Compiles one of Ortolan's wasm files, once for all sessions. A failure is not remembered. */
-export async function compileModule(name: ModuleName): Promise<WebAssembly.Module> {
+export async function compileModule(name: ModuleName, shared = false): Promise<WebAssembly.Module> {
   const supplied = platform.modules?.[name];
   if (supplied) return checkBuild(supplied, fileName(name));
-  const { baseUrl } = env.wasm;
-  const location = baseUrl == null ? platform.locate(name) : String(baseUrl).replace(/[^/]$/, "$&/") + fileName(name);
-  let module = compiled.get(location);
+  const location = inBaseUrl(fileName(name)) ?? platform.locate(name);
+  const key = `${shared} ${location}`;
+  let module = compiled.get(key);
   if (!module) {
-    module = compile(location);
-    module.catch(() => compiled.delete(location));
-    compiled.set(location, module);
+    module = shared ? compileShared(location, name) : compile(location);
+    module.catch(() => compiled.delete(key));
+    compiled.set(key, module);
   }
   return module;
 }

@@ -1,7 +1,9 @@
 // The entry point for Node, where a location may also be a path.
 import { readFile, realpath, stat } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { Worker } from "node:worker_threads";
 import { download, downloadBeside, readFailure, type Transfer } from "./download.ts";
 import { fileName, platform } from "./platform.ts";
 
@@ -27,6 +29,15 @@ async function readLocal(file: string, { signal, onProgress }: Transfer = {}): P
 platform.locate = (name) => join(__dirname, fileName(name));
 platform.advice = `Keep "ortolan" external when you bundle for Node. ${platform.advice}`;
 platform.read = (location, transfer) => (isRemote(location) ? download : readLocal)(location, transfer);
+
+platform.cores = availableParallelism;
+platform.startWorker = (location, onFailure) => {
+  const file = join(location ? dirname(pathOf(location)) : __dirname, "ortolan-worker.node.cjs");
+  // The worker has no use for the program's flags and preloaded modules.
+  const worker = new Worker(file, { execArgv: [], env: {} }).on("error", onFailure).on("exit", onFailure);
+  worker.unref();
+  return worker;
+};
 
 platform.readBeside = async (model, location, transfer) => {
   if (isRemote(model)) return downloadBeside(model, location, transfer);

@@ -23,6 +23,8 @@ export interface Placement {
   /** The kernels of the steps that are on the CPU. */
   kernels: Kernels;
   reason: string;
+  /** How many threads took part in the last run, the calling one included. */
+  threads: number;
   /** What the last run did. Each step's provider is "webgpu", "simd" or "portable". */
   steps: Step[];
 }
@@ -78,6 +80,7 @@ export function placementOf({ kernels, kernelsReason, note, gpu, refusal }: Choi
     provider,
     kernels,
     reason: note + reason,
+    threads: report.threads,
     steps,
   });
   if (!gpu) return place("wasm", kernelsReason);

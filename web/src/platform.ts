@@ -3,6 +3,11 @@ import { download, downloadBeside, type Transfer } from "./download.ts";
 /** Each of these is the file dist/ortolan-NAME.wasm. */
 export type ModuleName = "runtime" | "simd" | "relaxed-simd";
 
+export interface WorkerHandle {
+  postMessage(message: unknown): void;
+  terminate(): void;
+}
+
 /** What differs between browsers, Node and other hosts. Each entry point installs its own. */
 export interface Platform {
   /** Modules that the host has compiled. Where this is set, no wasm file is read, and only these kernels are used. */
@@ -17,6 +22,19 @@ export interface Platform {
   read(location: string, transfer?: Transfer): Promise<Uint8Array>;
   /** Reads a file in the folder of the model at `model`. `relative` is a clean path that does not climb out of it. */
   readBeside(model: string, relative: string, transfer?: Transfer): Promise<Uint8Array>;
+  /** Starts a worker from `location`, or else from its usual place. It is absent where there are no workers. */
+  startWorker?(location: string | undefined, onFailure: () => void): WorkerHandle;
+  cores(): number;
+}
+
+export const WORKER_FILE = "ortolan-worker.js";
+
+export function watched(worker: Worker, onFailure: () => void): Worker {
+  worker.onerror = (event) => {
+    event.preventDefault();
+    onFailure();
+  };
+  return worker;
 }
 
 export const fileName = (name: ModuleName) => `ortolan-${name}.wasm`;
@@ -27,4 +45,5 @@ export const platform: Platform = {
   streams: false,
   read: download,
   readBeside: downloadBeside,
+  cores: () => globalThis.navigator?.hardwareConcurrency ?? 1,
 };

@@ -4,6 +4,8 @@ import type { Connection, GpuRequest } from "./gpu/connect.ts";
 import { compileModule, type Kernels } from "./modules.ts";
 import type { Step } from "./placement.ts";
 import { ResultReader } from "./results.ts";
+import { recruit, Team } from "./threads/pool.ts";
+import type { RunCommands } from "./threads/slot.ts";
 import type { Checked, Declaration } from "./values.ts";
 import { systemCalls } from "./wasi.ts";
 
@@ -15,7 +17,7 @@ interface Exports {
   decode(size: number): number;
   supply(file: number, size: number): void;
   fixDimension(size: number): void;
-  link(useSIMD: number): number;
+  link(useSIMD: number, threads: number): number;
   examine(size: number): void;
   fixShape(rank: number): void;
   inspect(useSIMD: number): void;
@@ -32,12 +34,11 @@ interface Exports {
   steps(): void;
 }
 
-type RunCommands = (code: number, end: number, frame: number) => void;
-
 /** The steps of the last run, and why it left the GPU, if it did. */
 export interface Report {
   steps: (Step & { nanoseconds: number })[];
   failure: string;
+  threads: number;
 }
 
 const GPU_IMPORTS = ["createBuffer", "createPipeline", "createGroup", "destroy", "write", "submit"] as const;
@@ -49,7 +50,7 @@ const MAX_RANK = 32;
 /** Go's first lines say why it stopped. The rest is a stack trace. */
 const MAX_PRINTED = 300;
 
-/** One Go instance and its memory, which hold one model. Dropping the object returns the memory. */
+/** One Go instance and its memory, which hold one model. Releasing and dropping the object returns the memory. */
 export class Runtime {
   private go!: Exports;
   private files: Uint8Array[] = [];
@@ -57,18 +58,31 @@ export class Runtime {
   private printed = "";
   private crash: OrtolanError | undefined;
   private bridge: Bridge | undefined;
+  private team: Team | undefined;
   private extents = 0;
   private heap = new Uint8Array();
   private numbers = new Float64Array();
 
-  private constructor(private readonly kernels: Kernels) {}
+  private constructor(
+    private readonly kernels: Kernels,
+    private readonly threads: number,
+  ) {}
 
-  static async create(kernels: Kernels): Promise<Runtime> {
+  /** Is `create` with the threads that `env` asks for, or with one where they cannot be had. */
+  static async createThreaded(kernels: Kernels): Promise<Runtime> {
+    const threads = kernels === "portable" ? 1 : recruit();
+    // A shared memory reserves all that it may grow to, which a small device can refuse.
+    return threads > 1
+      ? Runtime.create(kernels, threads).catch(() => Runtime.create(kernels))
+      : Runtime.create(kernels);
+  }
+
+  static async create(kernels: Kernels, threads = 1): Promise<Runtime> {
     const [goModule, kernelModule] = await Promise.all([
-      compileModule("runtime"),
-      kernels === "portable" ? undefined : compileModule(kernels),
+      compileModule("runtime", threads > 1),
+      kernels === "portable" ? undefined : compileModule(kernels, threads > 1),
     ]);
-    const runtime = new Runtime(kernels);
+    const runtime = new Runtime(kernels, threads);
     await runtime.instantiate(goModule, kernelModule).catch((cause) => {
       throw failure("LIMIT_EXCEEDED", `cannot start a session; release() those that are not in use: ${cause}`, cause);
     });
@@ -85,7 +99,10 @@ export class Runtime {
         },
       ),
       // The kernels import Go's memory, so they come second, and Go reaches them through this function.
-      kernels: { run: ((code, end, frame) => runCommands(code, end, frame)) satisfies RunCommands },
+      kernels: {
+        run: (code: number, end: number, frame: number, frames: number, stride: number) =>
+          frames > 1 ? (this.team as Team).run(code, end, frame, frames, stride) : runCommands(code, end, frame),
+      },
       gpu: Object.fromEntries(
         GPU_IMPORTS.map((name) => [
           name,
@@ -96,7 +113,7 @@ export class Runtime {
         read: (file: number, offset: number, address: number, size: number) =>
           this.memory().set((this.files[file] as Uint8Array).subarray(offset, offset + (size >>> 0)), address >>> 0),
         reply: (address: number, size: number) => {
-          this.reply = JSON.parse(new TextDecoder().decode(this.view(address >>> 0, size >>> 0)));
+          this.reply = JSON.parse(this.text(address >>> 0, size >>> 0));
         },
       },
     });
@@ -104,21 +121,23 @@ export class Runtime {
     if (kernelModule) {
       const { exports } = await WebAssembly.instantiate(kernelModule, { env: { memory: this.go.memory } });
       runCommands = exports.run as RunCommands;
+      if (this.threads > 1) this.team = new Team(this.threads, kernelModule, this.go.memory, runCommands);
     }
     this.go._initialize();
   }
 
-  /** Growing the memory empties all views of it, so this is called after each call into Go. */
+  /** Growing the memory empties all views of it, or leaves them short if it is shared. So this is called after each call into Go. */
   private memory(): Uint8Array<ArrayBuffer> {
-    if (this.heap.length === 0) {
+    if (this.team ? this.heap.buffer !== this.go.memory.buffer : this.heap.length === 0) {
       this.heap = new Uint8Array(this.go.memory.buffer);
       this.numbers = new Float64Array(this.go.memory.buffer);
     }
     return this.heap;
   }
 
-  private view(address: number, size: number): Uint8Array {
-    return this.memory().subarray(address, address + size);
+  private text(address: number, size: number): string {
+    // A TextDecoder refuses shared memory.
+    return new TextDecoder().decode(this.memory().slice(address, address + size));
   }
 
   /** Anything that is thrown through Go leaves it in no state to go on. */
@@ -202,7 +221,7 @@ export class Runtime {
   ): { inputs: Declaration[]; outputs: Declaration[] } {
     this.configure(externalData, dimensions);
     try {
-      this.attempt(() => this.go.link(Number(this.kernels !== "portable")));
+      this.attempt(() => this.go.link(Number(this.kernels !== "portable"), this.threads));
     } finally {
       this.bridge?.closeScopes();
     }
@@ -269,6 +288,11 @@ export class Runtime {
 
   setTimed(timed: boolean): void {
     this.call(() => this.go.setTimed(Number(timed)));
+  }
+
+  /** Takes the memory back from the workers. The runtime must not run again. */
+  release(): void {
+    this.team?.release();
   }
 
   report(): Report {

@@ -80,7 +80,7 @@ export class InferenceSession {
   #running = false;
   #timed = false;
   #trace = new TraceRecorder();
-  #report: Report = { steps: [], failure: "" };
+  #report: Report = { steps: [], failure: "", threads: 1 };
 
   private constructor(
     engine: Engine,
@@ -120,7 +120,7 @@ export class InferenceSession {
     const started = performance.now();
     const { executionProviders, freeDimensionOverrides, preferredOutputLocation, signal } = settings;
     const choice = choose(executionProviders);
-    const loading = Promise.all([readModel(source, settings), Runtime.create(choice.kernels)]);
+    const loading = Promise.all([readModel(source, settings), Runtime.createThreaded(choice.kernels)]);
     const connecting = choice.gpu && connect(choice.gpu);
     const [bytes, runtime] = await loading;
     signal?.throwIfAborted();
@@ -150,10 +150,11 @@ export class InferenceSession {
       const answer = await connecting;
       if (typeof answer === "string") return;
       try {
-        const runtime = await Runtime.create(choice.kernels);
+        const runtime = await Runtime.createThreaded(choice.kernels);
         runtime.decode(model);
         const gpu = runnerFor(runtime, choice, answer);
         runtime.link(new Map(), dimensions);
+        engine.runtime.release();
         Object.assign(engine, { runtime, gpu });
       } catch (cause) {
         choice.refusal = `the model could not be loaded for the GPU (${reasonOf(cause as Error)})`;
@@ -350,7 +351,10 @@ export class InferenceSession {
   async release(): Promise<void> {
     const engine = this.#engine;
     this.#engine = this.#standby = undefined;
-    await this.#queue.add(async () => engine?.gpu?.release());
+    await this.#queue.add(async () => {
+      engine?.gpu?.release();
+      engine?.runtime.release();
+    });
   }
 }
 

@@ -44,7 +44,7 @@ export function systemCalls(memory: () => ArrayBuffer, print: (text: string) => 
       let total = 0;
       for (let i = 0; i < count; i++) {
         const chunk = new Uint8Array(memory(), words[2 * i], words[2 * i + 1]);
-        print(new TextDecoder().decode(chunk));
+        print(new TextDecoder().decode(chunk.slice()));
         total += chunk.length;
       }
       view().setUint32(written >>> 0, total, true);

@@ -94,7 +94,7 @@ export class Bridge {
 
     createPipeline: (address: number, size: number, reads: number, status: number): number =>
       this.#create((_, handle) => {
-        const code = new TextDecoder().decode(this.memory().subarray(address >>> 0, (address >>> 0) + size));
+        const code = new TextDecoder().decode(this.memory().slice(address >>> 0, (address >>> 0) + size));
         this.#compile(handle, code, this.connection.layout(reads, status));
         return undefined;
       }),
