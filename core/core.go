@@ -11,6 +11,7 @@ package core
 
 import (
 	"ortolan/core/fault"
+	"ortolan/core/limit"
 	"ortolan/core/onnx"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -23,6 +24,8 @@ type (
 	Source = onnx.Source
 	// ValueInfo is what a model declares about an input or an output.
 	ValueInfo = onnx.ValueInfo
+	// Limits bounds what a model and its runs may take. A zero field has its default.
+	Limits = limit.Limits
 )
 
 // Options configures a Session. The zero value runs on the portable kernels.
@@ -35,15 +38,22 @@ type Options struct {
 	Providers []provider.Provider
 	// Accelerator, such as a webgpu.Provider, takes what steps it can before those. It serves one Session.
 	Accelerator provider.Accelerator
+	// Limits replaces those that the model was decoded with, unless it is zero.
+	Limits Limits
+	// Unoptimized turns off fusion and the choice of layouts, to check the optimiser.
+	Unoptimized bool
 }
 
 // Model is a decoded file that has not been validated yet.
 type Model struct{ decoded *onnx.Model }
 
 // Decode reads a model. It keeps no reference to source.
-func Decode(source Source) (model *Model, err error) {
+func Decode(source Source) (*Model, error) { return DecodeWithin(source, Limits{}) }
+
+// DecodeWithin is Decode with limits, which then hold for the model's session too.
+func DecodeWithin(source Source, limits Limits) (model *Model, err error) {
 	defer fault.Catch(&err)
-	return &Model{onnx.Decode(source)}, nil
+	return &Model{onnx.DecodeWithin(source, limits, nil)}, nil
 }
 
 // ExternalFiles lists the files that hold the model's external data, as slash-separated paths inside its folder.
@@ -56,7 +66,7 @@ func (m *Model) ExternalFiles() []string {
 
 // Load decodes and validates a model.
 func Load(source Source, options Options) (*Session, error) {
-	model, err := Decode(source)
+	model, err := DecodeWithin(source, options.Limits)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ func Open(path string, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := Decode(source)
+	model, err := DecodeWithin(source, options.Limits)
 	if err != nil {
 		return nil, err
 	}

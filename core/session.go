@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"ortolan/core/exec"
 	"ortolan/core/fault"
@@ -30,6 +31,7 @@ func (m *Model) NewSession(options Options) (session *Session, err error) {
 		fault.Raise(fault.Input, "the model has already been made into a session")
 	}
 	s := &Session{model: m.link(options)}
+	s.model.Unoptimized = options.Unoptimized
 	s.engine, s.fed = exec.New(s.model, options.Providers, options.Accelerator), make([]Tensor, len(s.model.Main.Parameters))
 	if s.fixShapes() {
 		s.engine.Prepare(s.fed)
@@ -38,6 +40,9 @@ func (m *Model) NewSession(options Options) (session *Session, err error) {
 }
 
 func (m *Model) link(options Options) *graph.Model {
+	if options.Limits != (Limits{}) {
+		m.decoded.Limits = options.Limits.Resolved()
+	}
 	m.decoded.Complete(options.ExternalData)
 	decoded := m.decoded
 	m.decoded = nil
@@ -120,6 +125,7 @@ func (s *Session) run(inputs []Tensor) (outputs []Tensor, err error) {
 	defer pool.Reclaim()
 	for i, input := range inputs {
 		s.fed[i] = pool.Lend(checkInput(&s.model.Main.Parameters[i], input))
+		s.model.Limits.CheckRank(s.model.Main.Parameters[i].Name, len(s.fed[i].Shape))
 	}
 	outputs = s.engine.Run(s.fed)
 	for i, output := range outputs {
@@ -133,6 +139,13 @@ func (s *Session) SetTimed(timed bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.engine.Timed = timed
+}
+
+// SetTimeLimit replaces Limits.Time for the runs that follow. 0 takes the limit away.
+func (s *Session) SetTimeLimit(allowed time.Duration) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.model.Limits.Time = allowed
 }
 
 // Steps lists the kernels of the last run, and the provider of each.

@@ -23,6 +23,7 @@ func attentionKernel(step *provider.Step, op ir.Attention, scratch *provider.Scr
 		for row := range h.Batch * h.Queries * h.Heads {
 			batch, i, head := row/h.Heads/h.Queries, row/h.Heads%h.Queries, row%h.Heads
 			scores, attends := floats(scratch.Data)[:min(h.Reach+i, h.Keys)], false
+			step.Deadline.Spend(len(scores) * (h.Depth + h.Width))
 			for j := range scores {
 				dotRows(scores[j:j+1], q[h.Q.At(batch, head, i):][:h.Depth], k[h.K.At(batch, head/h.Group, j):])
 				if scores[j] *= float32(op.Scale); masked {

@@ -41,6 +41,7 @@ func blockMatMulKernel(step *provider.Step, op ir.BlockMatMul, scratch *provider
 			a = coarsen(floats[k+rows:][:len(a)], a, k, op.CoarseRun())
 		}
 		for column := range n {
+			step.Deadline.Spend(rows * k)
 			for first := 0; first < k; first += op.Block {
 				s, z := scale(column, first/op.Block), zero(column, first/op.Block)
 				for i := first; i < min(first+op.Block, k); i++ {

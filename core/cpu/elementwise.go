@@ -22,6 +22,7 @@ func (p *Provider) mapKernel(step *provider.Step, program expr.Program) provider
 	}
 	p.scratch.Reserve(len(program) * runLength * 8)
 	run := func(start, count int) {
+		step.Deadline.Spend(count * len(program))
 		at := func(i int) register { return p.scratch.Data[i*runLength*8:][:count*8] }
 		for i := range program {
 			switch in := &program[i]; in.Op {

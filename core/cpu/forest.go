@@ -12,6 +12,7 @@ func forestKernel(step *provider.Step, table *forest.Table) provider.Kernel {
 	keys, totals := tensor.As[uint32](tensor.Alloc(4*max(table.Features, 1))), tensor.As[float64](tensor.Alloc(8*table.Width))
 	return func() {
 		for row := range rows {
+			step.Deadline.Spend(len(table.Nodes))
 			if table.Ranks != nil {
 				copy(keys, tensor.As[uint32](in.Data)[row*features:])
 			} else {

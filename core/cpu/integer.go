@@ -106,6 +106,7 @@ func integerMatMulKernel(step *provider.Step, op ir.IntegerMatMul, scratch *prov
 		inputs, sums := p.rows()
 		for more := batch.Start(); more; more = batch.Next() {
 			for row := range sizes.M {
+				step.Deadline.Spend(sizes.K * sizes.N)
 				p.center(inputs, 1, batch.Offsets[1]+row*sizes.K, sizes.K)
 				p.multiply(sums, 0, inputs, p.weights.Data[batch.Offsets[2]:], op.TransposeB)
 				p.store(batch.Offsets[0]+row*sizes.N, sums)
@@ -117,7 +118,7 @@ func integerMatMulKernel(step *provider.Step, op ir.IntegerMatMul, scratch *prov
 func integerConvKernel(step *provider.Step, op ir.IntegerConv, scratch *provider.Scratch) provider.Kernel {
 	shape, filter := step.In[0].Shape, step.In[1].Shape
 	strides := tensor.Strides(shape)
-	t := newTaps(provider.Sliders(op.Window, shape[1:]), strides[1:])
+	t := newTaps(provider.Sliders(op.Window, shape[1:]), strides[1:], step.Deadline)
 	channels, cells, filters := shape[len(shape)-1], tensor.Count(filter[2:]), filter[0]/op.Groups
 	p, depth := newIntegerProduct(step, op.Requantization, tensor.Count([]int{channels, cells}), scratch), filter[1]*cells
 	return withEpilogue(step, op.Epilogue, func() {
@@ -125,6 +126,7 @@ func integerConvKernel(step *provider.Step, op ir.IntegerConv, scratch *provider
 		at := 0
 		for image := range shape[0] {
 			for more := t.position.Start(); more; more, at = t.position.Next(), at+len(sums) {
+				step.Deadline.Spend(depth * filter[0])
 				clear(patch)
 				for inside := channels > 0 && t.start(); inside; inside = t.inside.Next() {
 					p.center(patch[t.kernelOffset():], cells, image*strides[0]+t.inputOffset(), channels)

@@ -62,6 +62,7 @@ func matMulKernel[T number](step *provider.Step, op ir.MatMul) provider.Kernel {
 		a, b, out := tensor.As[T](left.Data), tensor.As[T](right.Data), tensor.As[T](result.Data)
 		for more := batch.Start(); more; more = batch.Next() {
 			for row := range p.M {
+				step.Deadline.Spend(p.K * p.N)
 				multiply(out[batch.Offsets[0]+row*p.N:][:p.N], a[batch.Offsets[1]+row*p.K:][:p.K], b[batch.Offsets[2]:])
 			}
 		}

@@ -27,6 +27,7 @@ func filterKernel[T number](step *provider.Step, axis int, filter ir.Filter) pro
 		in, out := tensor.As[T](input.Data), tensor.As[T](output.Data)
 		clear(out)
 		for o := range outer {
+			step.Deadline.Spend(len(filter.Indices) * inner)
 			for tap, index := range filter.Indices {
 				addScaled(out[(o*count+tap/filter.Taps)*inner:][:inner], in[(o*extent+index)*inner:], T(filter.Weights[tap]))
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/core/window"
@@ -20,12 +21,13 @@ type taps struct {
 	counts      []int
 	kernel      []int
 	input, cell int
+	deadline    *limit.Deadline
 }
 
 // newTaps takes the input's stride on each of the sliders' axes.
-func newTaps(sliders []window.Slider, strides []int) *taps {
+func newTaps(sliders []window.Slider, strides []int, deadline *limit.Deadline) *taps {
 	rank := len(sliders)
-	t := &taps{sliders: sliders, strides: strides, counts: make([]int, rank)}
+	t := &taps{sliders: sliders, strides: strides, counts: make([]int, rank), deadline: deadline}
 	outs, kernel, steps := make([]int, rank), make([]int, rank), make([]int, rank)
 	for i, s := range sliders {
 		outs[i], kernel[i], steps[i] = s.Out, s.Kernel, s.Dilation*strides[i]
@@ -39,16 +41,18 @@ func newTaps(sliders []window.Slider, strides []int) *taps {
 // start opens a loop over the current window, which inside.Next continues.
 func (t *taps) start() bool {
 	t.input, t.cell = 0, 0
+	cells := 1
 	for i, s := range t.sliders {
 		o := t.position.Index[i]
 		first, end := s.Taps(o)
 		if first == end {
 			return false
 		}
-		t.counts[i] = end - first
+		t.counts[i], cells = end-first, cells*(end-first)
 		t.input += (s.Start(o) + first*s.Dilation) * t.strides[i]
 		t.cell += first * t.kernel[i]
 	}
+	t.deadline.Spend(cells * len(t.sliders))
 	return t.inside.Start()
 }
 
@@ -59,7 +63,7 @@ func convKernel[T number](step *provider.Step, op ir.Conv, scratch *provider.Scr
 	input, weights, output := step.In[0].Buffer(), step.In[1].Buffer(), step.Out[0].Buffer()
 	shape, filter := step.In[0].Shape, step.In[1].Shape
 	strides := tensor.Strides(shape)
-	t := newTaps(provider.Sliders(op.Window, shape[1:]), strides[1:])
+	t := newTaps(provider.Sliders(op.Window, shape[1:]), strides[1:], step.Deadline)
 	channels, cells, filters := shape[len(shape)-1], tensor.Count(filter[2:]), filter[0]/op.Groups
 	depth := filter[1] * cells
 	size := tensor.Bytes(step.In[0].Type, []int{channels, cells})
@@ -69,6 +73,7 @@ func convKernel[T number](step *provider.Step, op ir.Conv, scratch *provider.Scr
 		patch := tensor.As[T](scratch.Data[:size])
 		for image := range shape[0] {
 			for more := t.position.Start(); more; more = t.position.Next() {
+				step.Deadline.Spend(depth * filter[0])
 				clear(patch)
 				for inside := channels > 0 && t.start(); inside; inside = t.inside.Next() {
 					tensor.CopyStrided(patch, t.kernelOffset(), cells, in, image*strides[0]+t.inputOffset(), 1, channels)
@@ -89,8 +94,9 @@ func poolKernel[T number](step *provider.Step, op ir.Pool) provider.Kernel {
 	for len(sliders) > 0 && sliders[len(sliders)-1].Idle() {
 		sliders, lanes = sliders[:len(sliders)-1], lanes*sliders[len(sliders)-1].In
 	}
-	t := newTaps(sliders, tensor.Strides(shape))
+	t := newTaps(sliders, tensor.Strides(shape), step.Deadline)
 	pool := func(in []T, at int) {
+		step.Deadline.Spend(lanes)
 		out := tensor.As[T](output.Data)[at:][:lanes]
 		switch op.Kind {
 		case ir.Max:

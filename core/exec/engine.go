@@ -11,6 +11,7 @@ import (
 	"ortolan/core/fault"
 	"ortolan/core/graph"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/lower"
 	"ortolan/core/ops"
 	"ortolan/core/provider"
@@ -31,10 +32,11 @@ type Engine struct {
 	variants    map[*graph.Graph][][]*variant
 	slots       []lower.Slot
 	// kept is storage for the values that outlive their segment, and so its use of the arena.
-	kept    map[int]*tensor.Tensor
-	arena   provider.Scratch
-	results map[*graph.Graph][]tensor.Tensor
-	symbols []int
+	kept     map[int]*tensor.Tensor
+	arena    provider.Scratch
+	results  map[*graph.Graph][]tensor.Tensor
+	symbols  []int
+	deadline limit.Deadline
 	// ran lists the instances of the last run, and seen is the same as a set.
 	ran  []*instance
 	seen map[*instance]bool
@@ -65,6 +67,7 @@ func (e *Engine) Prepare(inputs []tensor.Tensor) {
 
 // Run computes the model's outputs. They are valid until the next run, and may be views of the inputs.
 func (e *Engine) Run(inputs []tensor.Tensor) []tensor.Tensor {
+	e.deadline.Start(e.model.Limits.Time)
 	if e.accelerator != nil {
 		return e.runAccelerated(inputs)
 	}
@@ -98,6 +101,7 @@ func (e *Engine) feed(g *graph.Graph, inputs []tensor.Tensor) {
 }
 
 func (e *Engine) invoke(g *graph.Graph, inputs []tensor.Tensor) []tensor.Tensor {
+	e.deadline.Check()
 	e.feed(g, inputs)
 	var inArena []int
 	for position := 0; position < len(g.Nodes); {
@@ -138,6 +142,7 @@ func (e *Engine) read(tensors []tensor.Tensor, values []*graph.Value) []tensor.T
 // runSegment leaves the results of a graph's last segment in the arena.
 func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 	if in.arenaSize > len(e.arena.Data) {
+		e.model.Limits.CheckArena(in.arenaSize)
 		e.detachAll()
 	}
 	if in.attached != in {
@@ -157,7 +162,7 @@ func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 	for i, slot := range v.Inputs {
 		in.inputs[i].Data = e.slots[slot].Data
 	}
-	in.run(e.Timed)
+	in.run(e.Timed, &e.deadline)
 	for i, slot := range v.Outputs {
 		out := &in.outputs[i]
 		result := lower.Slot{Tensor: tensor.Tensor{Type: out.Type, Shape: out.Shape}, Constant: out.Constant}
@@ -201,12 +206,14 @@ func (e *Engine) keep(slot int, t tensor.Tensor) tensor.Tensor {
 
 func (e *Engine) runNode(node *graph.Node) {
 	defer fault.Blame(&node.Origin)
+	e.deadline.Check()
 	results := ops.Of(node).Run(&ops.Execution{
 		Attributes: ops.Attributes{Node: node}, Builder: e.lowerer.Builder(), Strings: e.model.Strings,
 		In: e.read(nil, node.In), Invoke: e.invoke,
 	})
 	for i, value := range node.Out {
 		if value != nil {
+			e.model.Limits.CheckRank(value.Name, len(results[i].Shape))
 			e.slots[value.Slot] = lower.Slot{Tensor: results[i]}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"ortolan/core/dim"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/plan"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -25,6 +26,7 @@ type program struct {
 	latest []*prepared
 	// requests are those of the latest plan. The next one uses their storage again.
 	requests []plan.Request
+	deadline *limit.Deadline
 }
 
 // memory is the buffers of a program's instances. They point into the arena for one at a time.
@@ -36,6 +38,7 @@ type memory struct {
 // prepared is a node with the sizes that it was last prepared for. An idle one has no Step. The Step gets its CPU kernel when one is first needed.
 type prepared struct {
 	sized *provider.Step
+	uses  []use
 	*Step
 }
 
@@ -53,8 +56,8 @@ type temporary struct {
 	first, last int
 }
 
-func newProgram(g *ir.Graph) *program {
-	p := &program{Graph: g, bufferOf: make(map[*ir.Value]int, len(g.Nodes))}
+func newProgram(g *ir.Graph, deadline *limit.Deadline) *program {
+	p := &program{Graph: g, deadline: deadline, bufferOf: make(map[*ir.Value]int, len(g.Nodes))}
 	for i, input := range g.Inputs {
 		p.bufferOf[input] = i
 	}
@@ -96,6 +99,8 @@ type instance struct {
 	// ranges are the places of the temporaries in an arena of arenaSize bytes.
 	ranges    [][2]int
 	arenaSize int
+	// inputBytes is how much of each input the steps use.
+	inputBytes []int
 	// fetched lists the slots that must come from the accelerator before a run.
 	fetched []int
 }
@@ -119,12 +124,13 @@ type Step struct {
 
 // instantiate uses the current values of the program's Dims. It gives the nodes that are not idle, and leaves the instance's steps to its caller.
 func (p *program) instantiate() (*instance, []*prepared) {
-	in, regions := p.newInstance()
+	in := p.newInstance()
 	busy := make([]*prepared, 0, len(p.nodes))
 	for i, node := range p.nodes {
 		if !p.latest[i].suits(node) {
-			p.latest[i] = p.size(node, in, regions)
+			p.latest[i] = p.size(node, in)
 		}
+		p.verify(in, i, p.latest[i].uses)
 		if p.latest[i].Step != nil {
 			busy = append(busy, p.latest[i])
 		}
@@ -149,7 +155,7 @@ func (p *prepared) onCPU(providers []provider.Provider) *Step {
 }
 
 // newInstance plans the memory, and leaves the steps to its caller.
-func (p *program) newInstance() (*instance, []plan.Region) {
+func (p *program) newInstance() *instance {
 	if p.requests == nil {
 		p.requests = make([]plan.Request, len(p.temporaries))
 	}
@@ -157,31 +163,31 @@ func (p *program) newInstance() (*instance, []plan.Region) {
 		p.request(t, &p.requests[i])
 	}
 	regions, size := plan.Plan(p.requests)
+	plan.Verify(p.requests, regions, size)
 	in := &instance{memory: p.shared, inputs: p.shared.buffers[:len(p.Inputs)], steps: make([]*Step, 0, len(p.nodes)), ranges: make([][2]int, len(regions)), arenaSize: size}
 	for i, region := range regions {
 		in.ranges[i][0], in.ranges[i][1] = region.Bind(p.requests[i].Type, p.requests[i].Shape)
 	}
-	in.outputs = p.operands(p.Outputs, in, regions)
-	return in, regions
+	in.inputBytes, in.outputs = make([]int, len(p.Inputs)), p.operands(p.Outputs, in)
+	p.verify(in, len(p.nodes), p.appendUses(make([]use, 0, len(p.Outputs)), p.Outputs, in.outputs))
+	return in
 }
 
-func (p *program) size(node *ir.Node, in *instance, regions []plan.Region) *prepared {
-	step := &provider.Step{Op: node.Op, In: p.operands(node.In, in, regions), Out: p.operands(node.Out, in, regions)}
+func (p *program) size(node *ir.Node, in *instance) *prepared {
+	step := &provider.Step{Op: node.Op, In: p.operands(node.In, in), Out: p.operands(node.Out, in), Deadline: p.deadline}
+	uses := p.appendUses(p.appendUses(make([]use, 0, len(node.In)+len(node.Out)), node.In, step.In), node.Out, step.Out)
 	if step.Idle() {
-		return &prepared{sized: step}
+		return &prepared{sized: step, uses: uses}
 	}
-	return &prepared{step, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape}}
+	return &prepared{step, uses, &Step{Origin: *node.Origin, op: node.Op, Shape: step.Out[0].Shape}}
 }
 
-func (p *program) operands(values []*ir.Value, in *instance, regions []plan.Region) []provider.Operand {
+func (p *program) operands(values []*ir.Value, in *instance) []provider.Operand {
 	list := make([]provider.Operand, len(values))
 	for i, value := range values {
 		list[i] = provider.Operand{Type: value.Type, Shape: value.Shape.Now(), Dims: value.Shape, Constant: value.Constant}
 		if value.Constant == nil {
 			list[i].Variable = &in.buffers[p.bufferOf[value]]
-		}
-		if k, ok := p.temporaryOf(value); ok {
-			regions[k].Bind(value.Type, list[i].Shape) // A reshaped value must fit its source's buffer too.
 		}
 	}
 	return list
@@ -233,12 +239,13 @@ func (in *instance) detach() {
 	in.attached = nil
 }
 
-func (in *instance) run(timed bool) {
+func (in *instance) run(timed bool, deadline *limit.Deadline) {
+	in.verifyInputs()
 	var running fault.Origin
 	defer fault.Blame(&running)
 	for _, step := range in.steps {
 		running = step.Origin
-		if !timed {
+		if deadline.Check(); !timed {
 			step.kernel()
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 
 // recurKernel runs the body's steps on the providers, once for each position. The name is that of the least preferred one that it uses.
 func recurKernel(step *provider.Step, op ir.Recur, providers []provider.Provider) (string, provider.Kernel) {
-	body := newProgram(op.Body).onCPU(providers)
+	body := newProgram(op.Body, step.Deadline).onCPU(providers)
 	body.attach(tensor.Alloc(body.arenaSize))
 	buffers := func(operands []provider.Operand) []*provider.Buffer {
 		list := make([]*provider.Buffer, len(operands))
@@ -36,7 +36,7 @@ func recurKernel(step *provider.Step, op ir.Recur, providers []provider.Provider
 		}
 		for position := range positions {
 			body.inputs[0].Data = in[0].Data[position*rowSize:][:rowSize]
-			body.run(false)
+			body.run(false, step.Deadline)
 			for i, state := range states {
 				copy(state.Data, next[i].Data)
 			}

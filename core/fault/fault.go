@@ -24,6 +24,7 @@ const (
 	Value        Code = "INVALID_VALUE"
 	Overflow     Code = "OVERFLOW"
 	Limit        Code = "LIMIT_EXCEEDED"
+	TimedOut     Code = "TIMED_OUT"
 	Input        Code = "INVALID_INPUT"
 	Device       Code = "DEVICE_LOST"
 	Mismatch     Code = "PROVIDER_MISMATCH"

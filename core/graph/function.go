@@ -7,15 +7,15 @@ import (
 	"ortolan/core/onnx"
 )
 
-func checkDepth(depth int) {
-	if depth >= onnx.MaxDepth {
-		fault.Raise(fault.Limit, "subgraphs and function calls nest deeper than the limit of %d, or a function is recursive", onnx.MaxDepth)
+func (l *linker) checkDepth(depth int) {
+	if depth >= l.model.Limits.Depth {
+		fault.Raise(fault.Limit, "subgraphs and function calls nest deeper than the limit of %d, or a function is recursive", l.model.Limits.Depth)
 	}
 }
 
 // expandedSize counts nodes as inlining would make them, so that too many are refused before any is made.
 func (l *linker) expandedSize(graph *onnx.Graph, opsets opsets, depth int) int {
-	checkDepth(depth)
+	l.checkDepth(depth)
 	size := 0
 	for _, node := range graph.Nodes {
 		size += max(max(len(node.Inputs), len(node.Outputs), len(node.Attributes)/4)/2, 1)
@@ -30,8 +30,8 @@ func (l *linker) expandedSize(graph *onnx.Graph, opsets opsets, depth int) int {
 				size += l.expandedSize(subgraph, opsets, depth+1)
 			}
 		}
-		if size > MaxNodes {
-			fault.Raise(fault.Limit, "with its functions inlined, the model exceeds the limit of %d nodes", MaxNodes)
+		if size > l.model.Limits.InlinedNodes {
+			fault.Raise(fault.Limit, "with its functions inlined, the model exceeds the limit of %d nodes", l.model.Limits.InlinedNodes)
 		}
 	}
 	return size
@@ -58,7 +58,7 @@ func (l *linker) inline(call *Node, function *onnx.Function, caller *scope) {
 		fault.Raise(fault.Graph, "the call has %d inputs and %d outputs; the function has %d and %d",
 			len(call.In), len(call.Out), len(function.Inputs), len(function.Outputs))
 	}
-	s := caller.nested()
+	s := l.nested(caller)
 	s.opsets, s.arguments = l.opsetsOf(function), slices.Concat(call.Attributes, function.Defaults)
 	for i, parameter := range function.Inputs {
 		s.values[parameter.Name] = nil

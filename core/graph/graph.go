@@ -5,6 +5,7 @@ package graph
 import (
 	"ortolan/core/fault"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/onnx"
 	"ortolan/core/tensor"
 )
@@ -18,7 +19,10 @@ type Model struct {
 	Slots   int
 	Strings *tensor.Pool
 	// Log is the decoded model's. If it is set, the nodes with faults are left out, so nothing writes their results.
-	Log *fault.Log
+	Log    *fault.Log
+	Limits limit.Limits
+	// Unoptimized makes the primitives run as the operators give them.
+	Unoptimized bool
 }
 
 // Graph lists its nodes so that each comes after those whose results it reads.

@@ -10,9 +10,6 @@ import (
 	"ortolan/core/tensor"
 )
 
-// MaxNodes bounds a model's nodes after functions are inlined. A node with many inputs counts once for every two.
-const MaxNodes = 1 << 18
-
 type functionName struct{ domain, name, overload string }
 
 type linker struct {
@@ -43,7 +40,7 @@ type scope struct {
 // Link validates a model whose tensors are complete.
 func Link(source *onnx.Model, catalog Catalog) *Model {
 	l := &linker{
-		catalog: catalog, opsets: opsets{model: source.Opsets}, model: &Model{FileSize: source.FileSize, Strings: tensor.NewPool(), Log: source.Log},
+		catalog: catalog, opsets: opsets{model: source.Opsets}, model: &Model{FileSize: source.FileSize, Strings: tensor.NewPool(), Log: source.Log, Limits: source.Limits},
 		functions: map[functionName]*onnx.Function{}, sizes: map[*onnx.Function]int{},
 		constants: map[*onnx.Tensor]*ir.Constant{}, holders: map[*Graph]*Node{}, refused: map[*onnx.Node]bool{},
 	}
@@ -90,7 +87,7 @@ func (l *linker) opsetsOf(function *onnx.Function) opsets {
 
 func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 	graph := &Graph{Parameters: trueInputs(source), Results: source.Outputs}
-	s := outer.nested()
+	s := l.nested(outer)
 	s.outer, s.graph = outer, graph
 	for _, initializer := range source.Initializers {
 		if l.constants[initializer] == nil && initializer.Type.Valid() {
@@ -115,8 +112,8 @@ func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 	return graph
 }
 
-func (s *scope) nested() *scope {
-	checkDepth(s.depth)
+func (l *linker) nested(s *scope) *scope {
+	l.checkDepth(s.depth)
 	return &scope{values: map[string]*Value{}, graph: s.graph, opsets: s.opsets, arguments: s.arguments, depth: s.depth + 1}
 }
 

@@ -12,6 +12,7 @@ import (
 	"ortolan/core/exec"
 	"ortolan/core/fault"
 	"ortolan/core/graph"
+	"ortolan/core/limit"
 	"ortolan/core/lower"
 	"ortolan/core/onnx"
 	"ortolan/core/ops"
@@ -67,7 +68,7 @@ type Subject struct {
 // Decode reads a model. It keeps no reference to source.
 func Decode(source onnx.Source) *Subject {
 	s := &Subject{}
-	s.log.Attempt(nil, func() { s.decoded = onnx.DecodeLogged(source, &s.log) })
+	s.log.Attempt(nil, func() { s.decoded = onnx.DecodeWithin(source, limit.Limits{}, &s.log) })
 	return s
 }
 

@@ -32,11 +32,13 @@ type Folder struct {
 	shared   map[string]weak.Pointer[Storage]
 	sweepAt  int
 	fileSize int
+	// maxBytes bounds a result that is larger than its sources.
+	maxBytes int
 }
 
 // NewFolder returns a folder that computes with evaluate, for a model whose files have the given size.
-func NewFolder(evaluate Evaluator, fileSize int) *Folder {
-	return &Folder{evaluate: evaluate, fileSize: fileSize, shared: map[string]weak.Pointer[Storage]{}}
+func NewFolder(evaluate Evaluator, fileSize, maxBytes int) *Folder {
+	return &Folder{evaluate: evaluate, fileSize: fileSize, maxBytes: maxBytes, shared: map[string]weak.Pointer[Storage]{}}
 }
 
 // fixed reports whether a node's geometry is the same for all inputs.
@@ -118,7 +120,7 @@ func (f *Folder) affordable(node *Node) bool {
 	for _, in := range node.In {
 		read, largest = read+in.bytesNow(), max(largest, in.bytesNow())
 	}
-	allowance := max(largest, foldAllowance+foldGrowth*min(read, f.fileSize))
+	allowance := max(largest, min(foldAllowance+foldGrowth*min(read, f.fileSize), f.maxBytes))
 	if slices.ContainsFunc(node.Out, func(v *Value) bool { return v.bytesNow() > allowance }) {
 		return false
 	}

@@ -27,7 +27,7 @@ type Lowerer struct {
 
 // New folds the model's constant nodes, in place.
 func New(model *graph.Model, evaluate ir.Evaluator) *Lowerer {
-	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize), lastUse: make([]int, model.Slots), emptied: map[symbol]bool{}}
+	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize, model.Limits.FoldedBytes), lastUse: make([]int, model.Slots), emptied: map[symbol]bool{}}
 	l.prepare(model.Main)
 	return l
 }
@@ -77,7 +77,11 @@ func (l *Lowerer) Segment(g *graph.Graph, start int, slots []Slot) *Segment {
 			}
 		}
 	}
-	s.Graph = optimize.Graph(t.builder, ir.Collect(t.inputs, outputs))
+	rewrite := optimize.Graph
+	if l.model.Unoptimized {
+		rewrite = optimize.Plain
+	}
+	s.Graph = rewrite(t.builder, ir.Collect(t.inputs, outputs))
 	return s
 }
 
@@ -91,6 +95,7 @@ func (t *trace) node(node *graph.Node) {
 	results := ops.Of(node).Lower(call)
 	for i, value := range node.Out {
 		if value != nil {
+			t.model.Limits.CheckRank(value.Name, results[i].Rank())
 			t.values[value] = results[i]
 		}
 	}

@@ -8,27 +8,28 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"ortolan/core/fault"
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
 
 // decoder has a method for each message. The case labels are the field numbers of onnx.proto.
 type decoder struct {
 	reader
-	model *Model
-	depth int
+	model        *Model
+	depth, nodes int
 }
 
-func newDecoder(source Source) (*decoder, field) {
+func newDecoder(source Source, limits limit.Limits) (*decoder, field) {
 	whole := field{kind: protowire.BytesType, span: span{0, int(source.Size())}}
-	return &decoder{reader: reader{source: source}, model: &Model{Opsets: map[string]int{}, FileSize: whole.end}}, whole
+	return &decoder{reader: reader{source: source}, model: &Model{Opsets: map[string]int{}, FileSize: whole.end, Limits: limits.Resolved()}}, whole
 }
 
 // Decode reads a model. The result keeps no reference to source.
-func Decode(source Source) *Model { return DecodeLogged(source, nil) }
+func Decode(source Source) *Model { return DecodeWithin(source, limit.Limits{}, nil) }
 
-// DecodeLogged is Decode that sets the model's Log. It still raises a fault if the file cannot be parsed.
-func DecodeLogged(source Source, log *fault.Log) *Model {
-	d, whole := newDecoder(source)
+// DecodeWithin is Decode that sets the model's Limits and Log. It still raises a fault if the file cannot be parsed.
+func DecodeWithin(source Source, limits limit.Limits, log *fault.Log) *Model {
+	d, whole := newDecoder(source, limits)
 	d.model.Log = log
 	for f := range d.fields(whole) {
 		switch f.number {
@@ -48,7 +49,7 @@ func DecodeLogged(source Source, log *fault.Log) *Model {
 
 // DecodeTensor reads a file that holds one TensorProto.
 func DecodeTensor(source Source) *Tensor {
-	d, whole := newDecoder(source)
+	d, whole := newDecoder(source, limit.Limits{})
 	t := d.tensor(whole)
 	if len(d.model.external) > 0 {
 		fault.Raise(fault.ExternalData, "tensor %q is external, which only a model's tensors may be", t.Name)
@@ -102,8 +103,8 @@ func (d *decoder) function(message field) *Function {
 }
 
 func (d *decoder) graph(message field) *Graph {
-	if d.depth++; d.depth > MaxDepth {
-		fault.Raise(fault.Limit, "subgraphs nest deeper than the limit of %d", MaxDepth)
+	if d.depth++; d.depth > d.model.Limits.Depth {
+		fault.Raise(fault.Limit, "subgraphs nest deeper than the limit of %d", d.model.Limits.Depth)
 	}
 	graph := &Graph{}
 	for f := range d.fields(message) {
@@ -125,6 +126,9 @@ func (d *decoder) graph(message field) *Graph {
 }
 
 func (d *decoder) node(message field) *Node {
+	if d.nodes++; d.nodes > d.model.Limits.Nodes {
+		fault.Raise(fault.Limit, "the model exceeds the limit of %d nodes", d.model.Limits.Nodes)
+	}
 	node := &Node{}
 	for f := range d.fields(message) {
 		switch f.number {
@@ -226,8 +230,8 @@ func (d *decoder) valueInfo(message field) ValueInfo {
 }
 
 func (d *decoder) valueType(message field, info *ValueInfo, depth int) {
-	if depth > MaxDepth {
-		fault.Raise(fault.Limit, "the type of value %q nests deeper than the limit of %d", info.Name, MaxDepth)
+	if depth > d.model.Limits.Depth {
+		fault.Raise(fault.Limit, "the type of value %q nests deeper than the limit of %d", info.Name, d.model.Limits.Depth)
 	}
 	for f := range d.fields(message) {
 		switch f.number {

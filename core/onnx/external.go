@@ -68,22 +68,17 @@ func (m *Model) ExternalFiles() []string {
 // Complete reads the external tensors from files, which is keyed by ExternalFiles, and makes the sparse ones dense.
 func (m *Model) Complete(files map[string]Source) {
 	// Many tensors can name the same bytes, and a sparse one is small, so the files' sizes bound nothing.
-	total := 0
-	reserve := func(t *Tensor) {
-		if total += tensor.CheckedBytes(t.Type, t.Shape); total > tensor.MaxBytes {
-			fault.Raise(fault.Limit, "with tensor %q, the weights exceed the memory limit of %d bytes", t.Name, tensor.MaxBytes)
-		}
-	}
+	inFile := m.weightBytes
 	for _, t := range m.external {
 		m.attempt(t.Tensor, func() { t.check(files[t.location]) })
 	}
 	m.external = slices.DeleteFunc(m.external, func(t *externalTensor) bool { return !t.Type.Valid() })
 	for _, t := range m.external {
-		reserve(t.Tensor)
+		m.reserve(t.Tensor)
 	}
-	m.FileSize += total
+	m.FileSize += m.weightBytes - inFile
 	for _, t := range m.sparse {
-		reserve(t.dense)
+		m.reserve(t.dense)
 	}
 	for _, t := range m.external {
 		t.Data = tensor.Alloc(t.checkedSize())

@@ -6,11 +6,9 @@ import (
 	"io"
 
 	"ortolan/core/fault"
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
-
-// MaxDepth is how deeply subgraphs and function calls may nest.
-const MaxDepth = 64
 
 // Source is a file of known size. bytes.Reader and io.SectionReader are Sources.
 type Source interface {
@@ -26,9 +24,13 @@ type Model struct {
 	// FileSize is that of the model, and after Complete includes its external data.
 	FileSize int
 	// Log, if it is set, takes the faults of this stage and the later ones. A tensor with one has the type Undefined.
-	Log      *fault.Log
-	external []*externalTensor
-	sparse   []*sparseTensor
+	Log *fault.Log
+	// Limits are resolved, and hold for the later stages too.
+	Limits limit.Limits
+	// weightBytes is the memory that the tensors have taken so far.
+	weightBytes int
+	external    []*externalTensor
+	sparse      []*sparseTensor
 }
 
 // Function is a model-local function. Its Graph has no initializers.

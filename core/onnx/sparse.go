@@ -28,6 +28,7 @@ func (d *decoder) sparseTensor(message field) *Tensor {
 	s.dense.Name, s.dense.Type = s.values.Name, s.values.Type
 	if s.dense.Type.Valid() {
 		d.model.attempt(s.dense, func() {
+			d.model.Limits.CheckRank(s.dense.Name, len(s.dense.Shape))
 			s.dense.checkedSize()
 			d.model.sparse = append(d.model.sparse, s)
 		})

@@ -62,6 +62,7 @@ func (m *Model) attempt(t *Tensor, work func()) {
 }
 
 func (d *decoder) payload(t *Tensor, message field, raw span, isExternal bool, entries map[string]string) {
+	d.model.Limits.CheckRank(t.Name, len(t.Shape))
 	size := t.checkedSize()
 	switch {
 	case t.Type == tensor.String && isExternal:
@@ -72,6 +73,7 @@ func (d *decoder) payload(t *Tensor, message field, raw span, isExternal bool, e
 		d.model.external = append(d.model.external, newExternal(t, entries))
 	case raw.size() > 0:
 		t.requirePayload("bytes of raw_data", raw.size(), size)
+		d.model.reserve(t)
 		t.Data = tensor.Alloc(size)
 		d.read(t.Data, raw.start)
 	default:
@@ -80,10 +82,18 @@ func (d *decoder) payload(t *Tensor, message field, raw span, isExternal bool, e
 	t.NormalizeBools()
 }
 
-func (t *Tensor) checkedSize() (size int) {
-	if len(t.Shape) > tensor.MaxRank {
-		fault.Raise(fault.Limit, "tensor %q has %d dimensions, and the limit is %d", t.Name, len(t.Shape), tensor.MaxRank)
+// reserve counts a tensor among the weights, before it is allocated.
+func (m *Model) reserve(t *Tensor) {
+	size := tensor.CheckedBytes(t.Type, t.Shape)
+	if t.Type == tensor.String {
+		size *= 5 // Each has a 16-byte header beside its handle.
 	}
+	if m.weightBytes += size; m.weightBytes > m.Limits.MemoryBytes {
+		fault.Raise(fault.Limit, "with tensor %q, the weights exceed the memory limit of %d bytes", t.Name, m.Limits.MemoryBytes)
+	}
+}
+
+func (t *Tensor) checkedSize() (size int) {
 	if err := fault.Try(func() { size = tensor.Bytes(t.Type, t.Shape) }); err != nil {
 		fault.Raise(fault.Payload, "tensor %q: %s", t.Name, err.Message)
 	}
@@ -168,6 +178,7 @@ func (d *decoder) typedData(t *Tensor, message field, size int) {
 		return count
 	}
 	t.requirePayload("values in "+name+" and no raw_data", scan(), need)
+	d.model.reserve(t)
 	t.Data = tensor.Alloc(size)
 	scan()
 }

@@ -8,6 +8,21 @@ func Graph(b *ir.Builder, g *ir.Graph) *ir.Graph {
 	return fuse(b, fuseEpilogues(b, fuseRescaling(b, readInPlace(b, chooseLayout(b, useCodes(b, recognize(b, g)))))))
 }
 
+// Plain is Graph with only what providers rely on: it expands every Dequantize.
+func Plain(b *ir.Builder, g *ir.Graph) *ir.Graph {
+	r := newRewrite(b)
+	for _, node := range g.Nodes {
+		if op, ok := node.Op.(ir.Dequantize); ok {
+			b.Origin = node.Origin
+			in := r.current(node.In...)
+			r.replaced[node.Out[0]] = ir.Quantized{Codes: in[0], Scale: in[1], Zero: in[2], Dequantize: op}.Expand().Cast(node.Out[0].Type)
+		} else {
+			r.keep(node)
+		}
+	}
+	return r.finish(g)
+}
+
 // rewrite builds a new graph from an old one. A value without a replacement stands for itself.
 type rewrite struct {
 	*ir.Builder

@@ -3,6 +3,7 @@ package provider
 import (
 	"slices"
 
+	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
@@ -49,7 +50,28 @@ func (s *Step) Moves() ([]Move, bool) {
 	default:
 		return nil, false
 	}
-	return slices.DeleteFunc(moves, func(move Move) bool { return slices.Contains(move.Extents, 0) }), true
+	moves = slices.DeleteFunc(moves, func(move Move) bool { return slices.Contains(move.Extents, 0) })
+	for _, move := range moves {
+		source := s.Out[0]
+		if move.Source != FromOutput {
+			source = s.In[move.Source]
+		}
+		move.verify(0, move.To, s.Out[0].Count())
+		move.verify(1, move.From, source.Count())
+	}
+	return moves, true
+}
+
+// verify checks that one side of the move stays among the count elements of its operand.
+func (m Move) verify(side, start, count int) {
+	least, greatest := start, start
+	for axis, extent := range m.Extents {
+		reach := (extent - 1) * m.Strides[side][axis]
+		least, greatest = least+min(reach, 0), greatest+max(reach, 0)
+	}
+	if least < 0 || greatest >= count {
+		fault.Raise(fault.Internal, "a copy reaches elements %d to %d of %d", least, greatest, count)
+	}
 }
 
 // padMoves copies the interior, and then grows it one axis at a time, from the last.

@@ -7,6 +7,7 @@ import (
 
 	"ortolan/core/dim"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
 
@@ -30,6 +31,8 @@ type Step struct {
 	In, Out []Operand
 	// Memo is for an Accelerator, which is offered the same Step again for as long as its sizes stay the same.
 	Memo any
+	// Deadline is that of the current run. A kernel whose work grows faster than its operands spends it as it goes. It may be nil.
+	Deadline *limit.Deadline
 }
 
 // Idle reports whether the step has nothing to write, and no indices to check.

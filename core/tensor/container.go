@@ -30,8 +30,8 @@ func MapOf(keys, values Tensor) Tensor { return Tensor{Type: Map, Items: []Tenso
 func MakeItems(count, more int) []Tensor {
 	// Each has a shape, and an allocation that is padded.
 	const overhead = int(unsafe.Sizeof(Tensor{})) + 32 + Slack + Alignment
-	if count > (MaxBytes-more)/overhead {
-		fault.Raise(fault.Limit, "a sequence of %d members exceeds the memory limit of %d bytes", count, MaxBytes)
+	if count > (Room-more)/overhead {
+		fault.Raise(fault.Limit, "a sequence of %d members exceeds the memory limit of %d bytes", count, Room)
 	}
 	requireRoom(count*overhead + more)
 	return make([]Tensor, count)

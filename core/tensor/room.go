@@ -6,7 +6,8 @@ import (
 	"ortolan/core/fault"
 )
 
-// Room is the memory that a wasm program's heap may take. A host with a lower limit, such as a Worker, sets it at the start.
+// Room is the memory that a wasm program's heap may take, and elsewhere bounds any one allocation.
+// A host with a lower limit, such as a Worker, sets it at the start.
 var Room = MaxBytes
 
 // requireRoom refuses a large allocation that a wasm memory cannot hold beside what it

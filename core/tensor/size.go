@@ -54,9 +54,9 @@ func Bytes(t Type, shape []int) int {
 // CheckedBytes is Bytes for a tensor that is about to be allocated.
 func CheckedBytes(t Type, shape []int) int {
 	size := Bytes(t, shape)
-	if size > MaxBytes {
+	if size > Room {
 		fault.Raise(fault.Limit, "a tensor of %v%v needs %d bytes, which exceeds the memory limit of %d",
-			t, slices.Clone(shape), size, MaxBytes)
+			t, slices.Clone(shape), size, Room)
 	}
 	return size
 }

@@ -39,8 +39,8 @@ type Element interface {
 
 // Alloc returns size zero bytes that are followed by Slack readable ones.
 func Alloc(size int) []byte {
-	if size > MaxBytes {
-		fault.Raise(fault.Limit, "%d bytes are needed, which exceeds the memory limit of %d", size, MaxBytes)
+	if size > Room {
+		fault.Raise(fault.Limit, "%d bytes are needed, which exceeds the memory limit of %d", size, Room)
 	}
 	requireRoom(size)
 	block := make([]byte, size+Slack+Alignment)
@@ -51,7 +51,7 @@ func Alloc(size int) []byte {
 // Regrow returns a replacement for old, of at least size bytes. It leaves room to spare, so that a slowly growing size rarely allocates.
 func Regrow(old []byte, size int) []byte {
 	const maxSpare = 256 << 20
-	return Alloc(max(size, min(cap(old)/2*3, cap(old)+maxSpare, MaxBytes)))
+	return Alloc(max(size, min(cap(old)/2*3, cap(old)+maxSpare, Room)))
 }
 
 // New returns a tensor of zeros.

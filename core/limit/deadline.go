@@ -1,0 +1,58 @@
+package limit
+
+import (
+	"time"
+
+	"ortolan/core/fault"
+)
+
+// workPerLook is about a millisecond of multiplications on the portable kernels.
+const workPerLook = 1 << 20
+
+// Deadline ends a run that takes too long. Nothing can interrupt wasm, so long work has to ask. A nil Deadline never passes.
+type Deadline struct {
+	started time.Time
+	allowed time.Duration
+	// work is what has been spent since the last look at the clock.
+	work int
+}
+
+// Start begins a run. With 0 allowed, it may take any time.
+func (d *Deadline) Start(allowed time.Duration) {
+	if d.allowed = allowed; allowed != 0 {
+		d.started = time.Now()
+	}
+}
+
+// Set reports whether the current run has a time limit.
+func (d *Deadline) Set() bool { return d != nil && d.allowed != 0 }
+
+// Left is the time that remains of a limit that is Set.
+func (d *Deadline) Left() time.Duration { return d.allowed - time.Since(d.started) }
+
+// Check raises a fault if the time is up.
+func (d *Deadline) Check() {
+	if d.Set() {
+		d.look()
+	}
+}
+
+// Spend is Check for inner loops. It looks at the clock only once enough work, counted in multiplications, has added up.
+func (d *Deadline) Spend(work int) {
+	if d != nil && d.allowed != 0 {
+		d.spend(work)
+	}
+}
+
+func (d *Deadline) spend(work int) {
+	const perCall = 16
+	if d.work += work + perCall; d.work >= workPerLook {
+		d.look()
+	}
+}
+
+func (d *Deadline) look() {
+	if d.work = 0; d.Left() < 0 {
+		fault.Raise(fault.TimedOut, "the run passed its time limit of %g ms", d.allowed.Seconds()*1000)
+	}
+}

@@ -1,0 +1,126 @@
+package core_test
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"time"
+
+	"ortolan/core"
+	"ortolan/core/fault"
+	"ortolan/core/tensor"
+	"ortolan/internal/modelfile"
+)
+
+func chain(length int) *graph {
+	return unary(func(g *graph, x string) string {
+		for range length - 1 {
+			x = g.Op("Neg", nil, x)
+		}
+		return x
+	})
+}
+
+func nestedIfs(depth int) *graph {
+	var nest func(g *graph, depth int) string
+	nest = func(g *graph, depth int) string {
+		if depth == 1 {
+			return g.Op("Neg", nil, "x")
+		}
+		return g.Op("If", attributes{
+			"then_branch": branch(g.Prefix+"t", func(g *graph) string { return nest(g, depth-1) }),
+			"else_branch": branch(g.Prefix+"e", func(g *graph) string { return nest(g, 1) }),
+		}, g.Constant(tensor.Of([]bool{true})))
+	}
+	return unary(func(g *graph, _ string) string { return nest(g, depth) })
+}
+
+func TestLimitsCanBeChanged(t *testing.T) {
+	calls := unary(func(g *graph, x string) string {
+		g.Add(callOf("f", nil, x, "a"))
+		g.Add(callOf("f", nil, "a", "b"))
+		return "b"
+	})
+	apply := func(operator string, second core.Tensor) message {
+		return unary(func(g *graph, x string) string { return g.Op(operator, nil, x, g.Constant(second)) }).Model(opset)
+	}
+	for name, c := range map[string]struct {
+		model            message
+		tooLow, adequate core.Limits
+		word             string
+	}{
+		"nodes":       {chain(10).Model(opset), core.Limits{Nodes: 9}, core.Limits{Nodes: 10}, "9 nodes"},
+		"inlined":     {withFunction(calls.Model(opset), "f", modelfile.Node("Neg", nil, []string{"x"}, "y")), core.Limits{InlinedNodes: 4}, core.Limits{InlinedNodes: 5}, "inlined"},
+		"depth":       {nestedIfs(70).Model(opset), core.Limits{}, core.Limits{Depth: 70}, "64"},
+		"weights":     {apply("Add", tensor.New(tensor.Float32, 1000)), core.Limits{MemoryBytes: 3999}, core.Limits{MemoryBytes: 4096}, "weights"},
+		"arena":       {apply("Expand", modelfile.Ints(1024)), core.Limits{MemoryBytes: 4095}, core.Limits{MemoryBytes: 4096}, "4096 bytes"},
+		"stored rank": {apply("Add", tensor.New(tensor.Float32, 1, 1, 1)), core.Limits{Rank: 2}, core.Limits{Rank: 3}, "3 dimensions"},
+		"result rank": {apply("Unsqueeze", modelfile.Ints(0, 1)), core.Limits{Rank: 2}, core.Limits{Rank: 3}, "Unsqueeze"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectFault(t, loadAndRun(c.model, core.Options{Limits: c.tooLow}, feeds{"x": floats(1)}), fault.Limit, c.word)
+			if err := loadAndRun(c.model, core.Options{Limits: c.adequate}, feeds{"x": floats(1)}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	expectFault(t, loadAndRun(identity().Model(opset), core.Options{Limits: core.Limits{Rank: 33}}, nil), fault.Input, "rank", "1 to 32")
+}
+
+func TestConstantsPastTheFoldLimitAreComputedInRuns(t *testing.T) {
+	model := unary(func(g *graph, x string) string {
+		return g.Op("Max", nil, x, g.Op("ReduceSum", nil, g.Op("Expand", nil, g.Scalar(2), g.Ints(1000))))
+	}).Model(opset)
+	for size, inRun := range map[int]bool{3999: true, 4000: false} {
+		session, err := core.Load(bytes.NewReader(model), core.Options{Limits: core.Limits{FoldedBytes: size}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectY(t, session, feeds{"x": floats(1)}, floats(2000))
+		if slices.ContainsFunc(session.Steps(), func(step core.Step) bool { return step.Operator == "ReduceSum" }) != inRun {
+			t.Errorf("with %d bytes, the steps are %v", size, session.Steps())
+		}
+	}
+}
+
+// Each model's work is set by its input n. At the large n, it would take minutes or more.
+func TestTimeLimitStopsARun(t *testing.T) {
+	ones := func(g *graph, leading ...int) string {
+		shape := g.Op("Concat", attributes{"axis": 0}, g.Ints(leading...), "n", "n")
+		return g.Op("ConstantOfShape", attributes{"value": floats(1)}, shape)
+	}
+	for name, c := range map[string]struct {
+		large int
+		build func(g *graph) string
+	}{
+		"Loop": {1 << 62, func(g *graph) string {
+			body := &graph{Prefix: "body"}
+			body.Input("i", tensor.Int64)
+			body.Output(tensor.Bool, body.Input("more", tensor.Bool)).Output(tensor.Float32, body.Input("state", tensor.Float32))
+			return g.Op("Loop", attributes{"body": body}, "n", "", g.Scalar(1))
+		}},
+		"MatMul":    {4000, func(g *graph) string { x := ones(g, 1); return g.Op("MatMul", nil, x, x) }},
+		"Attention": {4000, func(g *graph) string { x := ones(g, 1, 1); return g.Op("Attention", nil, x, x, x) }},
+		"Conv": {800, func(g *graph) string {
+			x := ones(g, 1, 1)
+			return g.Op("Conv", attributes{"auto_pad": "SAME_UPPER"}, x, x)
+		}},
+		"MaxPool": {800, func(g *graph) string {
+			return g.Op("MaxPool", attributes{"auto_pad": "SAME_UPPER", "kernel_shape": []int{999, 999}}, ones(g, 1, 1))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := &graph{}
+			g.Input("n", tensor.Int64, 1)
+			session := load(t, g.Finish("y", g.Op("ReduceMin", attributes{"keepdims": 0}, g.Op("Sign", nil, c.build(g)))).Model(23))
+			session.SetTimeLimit(300 * time.Millisecond)
+			start := time.Now()
+			_, err := session.Run(feeds{"n": modelfile.Ints(c.large)})
+			if expectFault(t, err, fault.TimedOut, "300 ms"); time.Since(start) > 5*time.Second {
+				t.Errorf("the run took %v", time.Since(start))
+			}
+			session.SetTimeLimit(0)
+			expectY(t, session, feeds{"n": modelfile.Ints(2)}, tensor.Of([]float32{1}))
+		})
+	}
+}
