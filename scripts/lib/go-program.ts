@@ -2,13 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shrinkGoWasm } from "./go-wasm.ts";
+import { FLAGS, shrinkGoWasm } from "./go-wasm.ts";
 import { root, run } from "./project.ts";
 
 const goOutput = (...args: string[]) => execFileSync("go", args, { cwd: root, encoding: "utf8" }).trim();
 
 export function buildGoProgram(main: string, output: string, linkerFlags = ""): void {
-  const flags = ["-trimpath", "-buildvcs=false", `-ldflags=-s -w ${linkerFlags}`];
+  const flags = [...FLAGS, `-ldflags=-s -w ${linkerFlags}`];
   run("go", ["build", ...flags, "-o", output, main], { env: { GOOS: "js", GOARCH: "wasm" } });
   shrinkGoWasm(output);
 }

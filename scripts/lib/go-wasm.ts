@@ -8,7 +8,7 @@ if (!execFileSync("go", ["env", "GOVERSION"], { cwd: root, encoding: "utf8" }).s
 }
 
 /** A rotated loop is entered in its middle, so wasm/shrink could not make a wasm loop of it. */
-const FLAGS = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=all=-d=ssa/loop_rotate/off"];
+export const FLAGS = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=all=-d=ssa/loop_rotate/off"];
 
 /** Builds the Go package `main` as a WASI reactor, which exports `_initialize`, and writes it to `output`. */
 export function linkGoWasm(main: string, output: string): void {
