@@ -1,7 +1,11 @@
 // Package boxes does non-maximum suppression.
 package boxes
 
-import "math"
+import (
+	"math"
+
+	"ortolan/core/tensor"
+)
 
 // Suppressor picks boxes by falling score, and skips those that overlap one that it has picked.
 type Suppressor struct {
@@ -18,7 +22,8 @@ type Suppressor struct {
 
 // Select calls pick with the number of each box that it keeps, best first. corners has four numbers for each score.
 func (s *Suppressor) Select(corners, scores []float32, pick func(int)) {
-	s.kept, s.waiting = s.kept[:0], s.waiting[:0].collect(scores, s.Score)
+	s.waiting = s.waiting[:0].collect(scores, s.Score)
+	s.kept = tensor.Grow(s.kept[:0], min(len(s.waiting), s.Most))
 	for len(s.waiting) > 0 && len(s.kept) < s.Most {
 		var i int
 		i, s.waiting = s.waiting.pop()
@@ -87,6 +92,7 @@ func (h candidates) collect(scores []float32, threshold float32) candidates {
 		if len(s) == 8 && s[0] <= t && s[1] <= t && s[2] <= t && s[3] <= t && s[4] <= t && s[5] <= t && s[6] <= t && s[7] <= t {
 			continue
 		}
+		h = tensor.Grow(h, len(s))
 		for i, score := range s {
 			if !(score <= threshold) && !math.IsNaN(float64(score)) {
 				bits := math.Float32bits(score + 0) // The sum turns -0 into 0.

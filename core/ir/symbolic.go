@@ -18,12 +18,14 @@ const (
 	maxSymbolic = 2 * tensor.MaxRank
 	// maxSymbolicDepth bounds how many nodes back Ints looks for an input.
 	maxSymbolicDepth = 64
+	// maxDeciding bounds the tensors that Ints and Floats read. Each element becomes a symbol, which is many times its size.
+	maxDeciding = 1 << 16
 )
 
 // Ints gives the elements of an integer or bool tensor that decides a shape or a branch.
 func (v *Value) Ints() dim.Shape {
 	v.Require(tensor.Integers | tensor.Bools)
-	v.Shape.Pin()
+	v.pinDeciding()
 	if source, ok := v.reshapeOf(); ok {
 		return source.Ints()
 	}
@@ -40,6 +42,7 @@ func (v *Value) Ints() dim.Shape {
 // Floats gives the elements of a float tensor that decides a shape. The lowering then holds only for those values.
 func (v *Value) Floats() []float64 {
 	v.Require(tensor.Floats)
+	shape := v.pinDeciding()
 	if v.Constant != nil {
 		return v.Constant.Tensor().Floats()
 	}
@@ -51,7 +54,7 @@ func (v *Value) Floats() []float64 {
 			return v.Node.In[0].Floats()
 		}
 	}
-	contents := tensor.New(v.Type, v.Shape.Pin()...)
+	contents := tensor.New(v.Type, shape...)
 	if v.read == nil && contents.Count() > 0 {
 		fault.Raise(Undetermined, "a value is needed before it is computed")
 	}
@@ -61,6 +64,14 @@ func (v *Value) Floats() []float64 {
 		}
 	}
 	return contents.Floats()
+}
+
+func (v *Value) pinDeciding() []int {
+	shape := v.Shape.Pin()
+	if tensor.Count(shape) > maxDeciding {
+		fault.Raise(fault.Limit, "an input that decides a shape has the dimensions %v, and the limit is %d elements", shape, maxDeciding)
+	}
+	return shape
 }
 
 func exactInDims(t tensor.Type) bool { return t.Is(tensor.Integers|tensor.Bools) && t != tensor.Uint64 }

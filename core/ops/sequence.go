@@ -114,7 +114,7 @@ func (e *Execution) pieceSizes(extent int) (count int, size func(piece int) int)
 		}
 	}
 	if rest != 0 {
-		fault.Raise(fault.Shape, "split sizes %v mismatch the dimension; expected sizes of 0 or more that sum to %d", sizes, extent)
+		fault.Raise(fault.Shape, "the %d split sizes mismatch the dimension; expected sizes of 0 or more that sum to %d", len(sizes), extent)
 	}
 	return len(sizes), func(piece int) int { return sizes[piece] }
 }

@@ -50,7 +50,9 @@ func nonMaxSuppression(e *Execution) []tensor.Tensor {
 	var selected []int64
 	for row, count := 0, s[2]; row*count < len(scores); row++ {
 		image, class := row/s[1], row%s[1]
-		suppressor.Select(corners[4*image*count:], scores[row*count:][:count], func(i int) { selected = append(selected, int64(image), int64(class), int64(i)) })
+		suppressor.Select(corners[4*image*count:], scores[row*count:][:count], func(i int) {
+			selected = append(tensor.Grow(selected, 3), int64(image), int64(class), int64(i))
+		})
 	}
 	return []tensor.Tensor{tensor.Of(selected, len(selected)/3, 3)}
 }

@@ -138,7 +138,7 @@ func (t Type) Int(data []byte, index int) int64 { return t.Wrap(int64(t.Code(dat
 
 // Floats returns every element as a float64.
 func (t Tensor) Floats() []float64 {
-	values := make([]float64, t.Count())
+	values := Make[float64](t.Count())
 	for i := range values {
 		values[i] = t.Type.Float(t.Data, i)
 	}
@@ -147,7 +147,7 @@ func (t Tensor) Floats() []float64 {
 
 // Ints returns every element of an integer or bool tensor.
 func (t Tensor) Ints() []int {
-	values := make([]int, t.Count())
+	values := Make[int](t.Count())
 	for i := range values {
 		values[i] = int(t.Type.Int(t.Data, i))
 	}

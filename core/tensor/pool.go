@@ -89,7 +89,7 @@ func (p *Pool) Resolve(t Tensor) Tensor {
 	if t.Type != String {
 		return t
 	}
-	texts := make([]string, t.Count())
+	texts := Make[string](t.Count())
 	for i, handle := range As[uint32](t.Data) {
 		texts[i] = p.texts[handle]
 	}
