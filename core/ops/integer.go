@@ -12,11 +12,7 @@ func init() {
 	define("MatMulInteger", spec{since: 10, inputs: 2, optional: 2, types: tensor.Integers}, func(c *Call) *ir.Value {
 		return integerMatMul(c.operand(0, -1, 2), c.operand(1, -1, 3), func(sums, _ *ir.Value) *ir.Value { return sums })
 	})
-	define("QLinearMatMul", spec{since: 10, inputs: 8, types: tensor.Integers}, func(c *Call) *ir.Value {
-		return integerMatMul(c.operand(0, 1, 2), c.operand(3, 4, 5), func(sums, scale *ir.Value) *ir.Value {
-			return requantize(sums, nil, scale, c.In[6], c.In[7])
-		})
-	})
+	define("QLinearMatMul", spec{since: 10, inputs: 8, types: tensor.Numbers}, quantizedMatMul)
 	define("MatMulIntegerToFloat", spec{domain: microsoft, inputs: 4, optional: 3, types: tensor.Integers}, func(c *Call) *ir.Value {
 		return scaledMatMul(c.operand(0, 2, 4), c.operand(1, 3, 5), c.optional(6)).Narrow(c.In[2].Type)
 	})
@@ -47,9 +43,11 @@ func (c *Call) operand(codes, scale, zero int) ir.Quantized {
 
 // requantize gives the codes of (sums + bias) * scale. bias may be nil.
 func requantize(sums, bias, scale, yScale, yZero *ir.Value) *ir.Value {
-	yZero.Require(tensor.Integers)
 	y := rescale(sums, bias, scale.Div(scalar("y_scale", yScale).Cast(tensor.Float32)))
-	return saturate(y.Apply(expr.Round).Add(scalar("y_zero_point", yZero).Cast(tensor.Float32)), yZero.Type)
+	if yZero.Type.Is(tensor.Integers) {
+		y = y.Apply(expr.Round)
+	}
+	return saturate(y.Add(scalar("y_zero_point", yZero).Cast(tensor.Float32)), yZero.Type)
 }
 
 func rescale(sums, bias, scale *ir.Value) *ir.Value {
@@ -60,14 +58,39 @@ func rescale(sums, bias, scale *ir.Value) *ir.Value {
 	return requireShape("the scaled result", y.Mul(scale), sums.Shape...)
 }
 
-// integerMatMul follows MatMul's rules for vectors. a's parameters may vary by row, and b's by column.
-// finish gets the sums, and their scale.
-func integerMatMul(a, b ir.Quantized, finish func(sums, scale *ir.Value) *ir.Value) *ir.Value {
-	for _, parameter := range []**ir.Value{&a.Scale, &a.Zero} {
+// byRow makes parameters that are vectors broadcast along a matrix's rows.
+func byRow(q ir.Quantized) ir.Quantized {
+	for _, parameter := range []**ir.Value{&q.Scale, &q.Zero} {
 		if (*parameter).Rank() == 1 {
 			*parameter = (*parameter).Unsqueeze(1)
 		}
 	}
+	return q
+}
+
+// quantizedMatMul sums in float32 where an operand is a float8.
+func quantizedMatMul(c *Call) *ir.Value {
+	a, b := byRow(c.operand(0, 1, 2)), c.operand(3, 4, 5)
+	finish := func(sums, scale *ir.Value) *ir.Value { return requantize(sums, nil, scale, c.In[6], c.In[7]) }
+	if a.Codes.Type.Bits() != 8 || b.Codes.Type.Bits() != 8 || a.Codes.IsByte() && b.Codes.IsByte() {
+		return integerMatMul(a, b, finish)
+	}
+	centred := func(q ir.Quantized) *ir.Value {
+		q.Codes.Require(tensor.Numbers)
+		if q.Zero.Shape.Count().Is(1) {
+			q.Zero = q.Zero.Reshape(nil)
+		}
+		return requireShape("an operand less its zero point", q.Codes.Cast(tensor.Float32).Sub(q.Zero.Cast(tensor.Float32)), q.Codes.Shape...)
+	}
+	return matrixProduct(centred(a), centred(b), func(left, right *ir.Value, transposeB bool) *ir.Value {
+		return finish(left.MatMul(right, transposeB), a.Scale.Mul(b.Scale))
+	})
+}
+
+// integerMatMul follows MatMul's rules for vectors. a's parameters may vary by row, and b's by column.
+// finish gets the sums, and their scale.
+func integerMatMul(a, b ir.Quantized, finish func(sums, scale *ir.Value) *ir.Value) *ir.Value {
+	a = byRow(a)
 	return matrixProduct(a.Codes, b.Codes, func(left, right *ir.Value, transposeB bool) *ir.Value {
 		return finish(integerSums(left, a.Zero, right, b.Zero, transposeB), a.Scale.Mul(b.Scale))
 	})

@@ -18,6 +18,8 @@ func u8(values ...uint8) tensor.Tensor  { return tensor.Of(values, len(values)) 
 func i8(values ...int8) tensor.Tensor   { return tensor.Of(values, len(values)) }
 func i32(values ...int32) tensor.Tensor { return tensor.Of(values, len(values)) }
 
+func float8(t tensor.Tensor) tensor.Tensor { return as(tensor.Float8E4M3FN, t) }
+
 func exponents(codes ...uint8) tensor.Tensor {
 	t := u8(codes...)
 	t.Type = tensor.Float8E8M0
@@ -106,6 +108,11 @@ func TestIntegerProducts(t *testing.T) {
 		{"vectors", "MatMulInteger", 10, nil, tensors{u8(1, 2), i8(3, 4), u8(1)}, tensors{shaped(i32(4))}, ""},
 		{"too many zero points", "MatMulInteger", 10, nil, tensors{a, b, omitted, i8(1, 2, 3)}, nil, fault.Shape},
 		{"wide operands", "MatMulInteger", 10, nil, tensors{as(tensor.Int32, a), b}, nil, fault.Type},
+		{"float8 operands", "QLinearMatMul", 21, nil, tensors{
+			float8(shaped(floats(1, 0.5, 3, 4), 2, 2)), floats(1, 2), float8(floats(0, 1)), shaped(i8(1, 2, 3, 100), 2, 2), floats(1), i8(0), floats(1), float8(floats(0)),
+		}, square(float8(floats(2.5, 52, 22, 448))), ""},
+		{"float8 result", "QLinearMatMul", 21, nil, tensors{shaped(u8(1, 2), 1, 2), floats(1), u8(0), shaped(i8(1, 1), 2, 1), floats(1), i8(0), floats(4), float8(floats(0))},
+			tensors{float8(shaped(floats(0.75), 1, 1))}, ""},
 		{"a scale for each row", "QLinearMatMul", 10, nil, tensors{a, floats(1, 2), u8(0, 0), b, floats(1), i8(0), floats(2), u8(10)}, square(u8(10, 12, 9, 18)), ""},
 		{"bias", "com.microsoft.MatMulIntegerToFloat", 21, nil, tensors{a, b, floats(0.5), floats(1, 2), omitted, omitted, floats(10, 20)}, square(floats(9.5, 24, 9.5, 28)), ""},
 		{"exact range", "com.microsoft.DynamicQuantizeMatMul", 21, nil, tensors{shaped(floats(-55, 200), 1, 2), b, floats(2)}, tensors{shaped(floats(-510, 800), 1, 2)}, ""},
