@@ -161,9 +161,3 @@ func (a *attention) result() *ir.Value {
 	}
 	return a.q.Attend(a.k, a.v, a.mask, ir.Attention{Scale: a.factor(), Causal: a.causal, Offset: a.offset})
 }
-
-// requiredPositive reads a count that has no default.
-func (c *Call) requiredPositive(name string) int {
-	c.require(name)
-	return c.positive(name, 0)
-}

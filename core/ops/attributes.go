@@ -113,3 +113,32 @@ func (a Attributes) tensor(name string) tensor.Tensor {
 	}
 	return attribute.Tensors[0].Tensor
 }
+
+// resultType reads an attribute that names an element type, which must be in class.
+func (a Attributes) resultType(name string, absent tensor.Type, class tensor.Class) tensor.Type {
+	number := a.int(name, int(absent))
+	t := tensor.TypeOf(number)
+	if !t.Valid() || !t.Is(class) {
+		fault.Raise(fault.Type, "%s is %d (%v); expected %v", name, number, t, class)
+	}
+	return t
+}
+
+// typeAttribute is resultType where 0 stands for the default too.
+func (a Attributes) typeAttribute(name string, absent tensor.Type, class tensor.Class) tensor.Type {
+	if a.int(name, 0) == 0 {
+		return absent
+	}
+	return a.resultType(name, absent, class)
+}
+
+// requiredPositive reads a count that has no default.
+func (a Attributes) requiredPositive(name string) int {
+	a.require(name)
+	return a.positive(name, 0)
+}
+
+// option is choice, as an index into the options.
+func (a Attributes) option(name string, options ...string) int {
+	return slices.Index(options, a.choice(name, options...))
+}

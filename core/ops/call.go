@@ -156,5 +156,18 @@ func perChannel(name string, vector, x *ir.Value) *ir.Value {
 	if !vector.Shape.Equal(x.Shape[1:2]) {
 		fault.Raise(fault.Shape, "%s has shape %v; expected [%v], one value for each channel", name, vector.Shape, x.Shape[1])
 	}
-	return vector.Reshape(dim.Ones(x.Rank()).With(1, vector.Shape[0]))
+	return onAxis(vector, 1, x.Rank())
+}
+
+func (c *Call) required(name string, input int) *ir.Value {
+	if c.optional(input) == nil {
+		fault.Raise(fault.Graph, "input %d, %s, is required", input, name)
+	}
+	return c.In[input]
+}
+
+func requireType(name string, v *ir.Value, want tensor.Type) {
+	if v.Type != want {
+		fault.Raise(fault.Type, "the type of %s is %v; expected %v", name, v.Type, want)
+	}
 }

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"slices"
 
 	"ortolan/core/fault"
 	"ortolan/core/graph"
@@ -55,7 +54,7 @@ func Compile(model *graph.Model) {
 			}
 			if Of(node).compile != nil {
 				if !model.Log.Attempt(&node.Origin, Compilation{Attributes{node}, model.Strings, &allowance}.compile) {
-					node.Compiled = lowering(uncompiled)
+					node.Compiled = uncompiled
 				}
 			}
 		}
@@ -89,11 +88,6 @@ func (k Compilation) spend(entries int) {
 	if *k.allowance -= entries; *k.allowance < 0 {
 		fault.Raise(fault.Limit, "the model's tables and patterns would be many times the size of its file")
 	}
-}
-
-// option is choice, as an index into the options.
-func (a Attributes) option(name string, options ...string) int {
-	return slices.Index(options, a.choice(name, options...))
 }
 
 func floatVector(values []float32) tensor.Tensor { return tensor.Of(values, len(values)) }

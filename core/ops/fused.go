@@ -7,6 +7,7 @@ import (
 	"ortolan/core/expr"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
+	"ortolan/core/tensor"
 	"ortolan/core/window"
 )
 
@@ -67,7 +68,8 @@ func addColumns(x, bias *ir.Value) *ir.Value {
 	if bias == nil {
 		return x
 	}
-	return x.Add(requireShape("the bias", bias, x.Shape[checkAxis(-1, x.Rank())]))
+	bias.Require(tensor.Floats)
+	return x.Add(requireShape("the bias", bias, x.Shape[checkAxis(-1, x.Rank())]).Cast(x.Type))
 }
 
 // transposed applies FusedMatMul's attributes for one operand. They mean nothing for a vector.

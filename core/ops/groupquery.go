@@ -38,13 +38,6 @@ const (
 // maxRaggedParts bounds the parts of a batch that get steps of their own.
 const maxRaggedParts = 1 << 10
 
-func (c *Call) required(name string, input int) *ir.Value {
-	if c.optional(input) == nil {
-		fault.Raise(fault.Graph, "input %d, %s, is required", input, name)
-	}
-	return c.In[input]
-}
-
 // groupQueryAttention reads the lengths of the sequences as sizes. So the cache is appended to by a plain copy, and needs no mask.
 func groupQueryAttention(c *Call) []*ir.Value {
 	c.refuseFlag("sliding_window_cache")

@@ -61,12 +61,6 @@ func scatter(c *Call, places ir.Places) *ir.Value {
 	return mean.Cast(data.Type)
 }
 
-func requireType(name string, v *ir.Value, want tensor.Type) {
-	if v.Type != want {
-		fault.Raise(fault.Type, "the type of %s is %v; expected %v", name, v.Type, want)
-	}
-}
-
 // onAxis shapes a vector to broadcast along one axis of a tensor with the given rank.
 func onAxis(vector *ir.Value, axis, rank int) *ir.Value {
 	return vector.Reshape(dim.Ones(rank).With(axis, vector.Shape[0]))

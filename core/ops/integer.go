@@ -3,7 +3,6 @@ package ops
 import (
 	"ortolan/core/dim"
 	"ortolan/core/expr"
-	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
@@ -30,12 +29,10 @@ func init() {
 
 // operand gathers a quantised tensor from three inputs, with its parameters shaped as they came. A scale of -1 stands for none.
 func (c *Call) operand(codes, scale, zero int) ir.Quantized {
-	if c.optional(codes) == nil || scale >= 0 && c.optional(scale) == nil {
-		fault.Raise(fault.Graph, "inputs %d and %d, a tensor and its scale, are required", codes, scale)
-	}
-	q := ir.Quantized{Codes: c.In[codes], Scale: c.Scalar(tensor.Float32, 1), Zero: c.zeroPoint(zero, c.In[codes].Type)}
+	x := c.required("a quantised tensor", codes)
+	q := ir.Quantized{Codes: x, Scale: c.Scalar(tensor.Float32, 1), Zero: c.zeroPoint(zero, x.Type)}
 	if scale >= 0 {
-		c.In[scale].Require(tensor.Floats)
+		c.required("a scale", scale).Require(tensor.Floats)
 		q.Scale = c.In[scale].Cast(tensor.Float32)
 	}
 	return q
@@ -117,15 +114,7 @@ func integerSums(a, aZero, b, bZero *ir.Value, transposeB bool) *ir.Value {
 }
 
 func scaledMatMul(a, b ir.Quantized, bias *ir.Value) *ir.Value {
-	return addToColumns(integerMatMul(a, b, func(sums, scale *ir.Value) *ir.Value { return rescale(sums, nil, scale) }), bias)
-}
-
-// addToColumns adds a bias, which may be nil, along the last axis of a float32 tensor.
-func addToColumns(y, bias *ir.Value) *ir.Value {
-	if bias == nil {
-		return y
-	}
-	return y.Add(requireShape("the bias", bias, y.Shape[max(y.Rank()-1, 0):]...).Cast(tensor.Float32))
+	return addColumns(integerMatMul(a, b, func(sums, scale *ir.Value) *ir.Value { return rescale(sums, nil, scale) }), bias)
 }
 
 func quantizedGemm(c *Call) *ir.Value {

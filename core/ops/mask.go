@@ -22,16 +22,6 @@ func init() {
 	define("OneHot", spec{since: 9, inputs: 3, attributes: "axis", types: tensor.Numbers}, oneHot)
 }
 
-// resultType reads an attribute that names an element type, which must be in class.
-func (a Attributes) resultType(name string, absent tensor.Type, class tensor.Class) tensor.Type {
-	number := a.int(name, int(absent))
-	t := tensor.TypeOf(number)
-	if !t.Valid() || !t.Is(class) {
-		fault.Raise(fault.Type, "%s is %d (%v); expected %v", name, number, t, class)
-	}
-	return t
-}
-
 // indexType is the narrower of int32 and int64 that holds the numbers up to limit.
 func indexType(limit dim.Dim) tensor.Type {
 	if dim.Of(math.MaxInt32).Less(limit) {

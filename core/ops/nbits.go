@@ -66,7 +66,7 @@ func matMulNBits(c *Call) *ir.Value {
 	t, zero := packedType(c)
 	// Empty weights stand for a projection that was left out.
 	if c.In[1].Shape.Count().Is(0) {
-		return addToColumns(c.Zero(tensor.Float32).Expand(a.Shape.With(a.Rank()-1, n)), c.optional(5)).Cast(a.Type)
+		return addColumns(c.Zero(tensor.Float32).Expand(a.Shape.With(a.Rank()-1, n)), c.optional(5)).Cast(a.Type)
 	}
 	perByte, blocks := dim.Of(8/t.Bits()), k.CeilDiv(dim.Of(op.Block))
 	codes := asMatrix("B", c.In[1], n, blocks.Mul(dim.Of(op.Block).FloorDiv(perByte))).Unpack(t)
@@ -88,7 +88,7 @@ func matMulNBits(c *Call) *ir.Value {
 		}
 		y = matrixProduct(a.Cast(tensor.Float32), weights.Value(), func(a, b *ir.Value, _ bool) *ir.Value { return a.MatMul(b, true) })
 	}
-	return addToColumns(y, c.optional(5)).Narrow(a.Type)
+	return addColumns(y, c.optional(5)).Narrow(a.Type)
 }
 
 // inBlockOrder reports whether g_idx is known to give each position the block that it lies in anyway.
@@ -128,7 +128,7 @@ func gatherBlockQuantized(c *Call) *ir.Value {
 	// An index outside the table gives zeros.
 	indices.Require(tensor.Signed)
 	indices = indices.Cast(tensor.Int64)
-	extent := c.Literal(tensor.Int64, q.Codes.Shape[axis:axis+1])
+	extent := size(c.Builder, q.Codes.Shape[axis])
 	inside := indices.Apply(expr.Less, extent).Apply(expr.And, extent.Apply(expr.Neg).Apply(expr.LessEqual, indices))
 	y := q.Value().Gather(axis, inside.Select(indices, indices.Like(0)))
 	return inside.Reshape(slices.Concat(indices.Shape, dim.Ones(rank-axis-1))).Select(y, y.Like(0)).Narrow(c.In[2].Type)

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 	"ortolan/core/window"
@@ -50,10 +49,7 @@ func (c *Call) dequantized(first int) *ir.Value {
 
 // quantizeResult reads two inputs: a scale, and an optional zero point.
 func (c *Call) quantizeResult(y *ir.Value, scale int) *ir.Value {
-	if c.optional(scale) == nil {
-		fault.Raise(fault.Graph, "input %d, the result's scale, is required", scale)
-	}
-	return quantize(y, c.In[scale], c.resultZeroPoint(scale+1))
+	return quantize(y, c.required("the result's scale", scale), c.resultZeroPoint(scale+1))
 }
 
 // asFloat lowers an operator of the default domain, with this node's attributes.

@@ -21,28 +21,13 @@ func init() {
 	})
 }
 
-// typeAttribute reads an element type, for which 0 stands for the default.
-func (c *Call) typeAttribute(name string, absent tensor.Type, class tensor.Class) tensor.Type {
-	number := c.int(name, 0)
-	if number == 0 {
-		return absent
-	}
-	t := tensor.TypeOf(number)
-	if !t.Valid() || !t.Is(class) {
-		fault.Raise(fault.Attribute, "%s is %d; expected the type of %v", name, number, class)
-	}
-	return t
-}
-
 // zeroPoint gives an optional input, which must have the type of the codes.
 func (c *Call) zeroPoint(input int, codes tensor.Type) *ir.Value {
 	zero := c.optional(input)
 	if zero == nil {
 		return c.Zero(codes)
 	}
-	if zero.Type != codes {
-		fault.Raise(fault.Type, "a zero point has type %v; expected %v, the quantised type", zero.Type, codes)
-	}
+	requireType("a zero point", zero, codes)
 	return zero
 }
 

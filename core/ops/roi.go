@@ -145,7 +145,7 @@ func roiAlign(c *Call) *ir.Value {
 // sample adds the two cells around a position. A position more than a cell outside the image counts as 0.
 func (p *regionPooler) sample(taps []binTap, at, samples float64, extent int) []binTap {
 	if !(at >= -1 && at <= float64(extent)) {
-		if p.greatest {
+		if p.greatest && (len(taps) == 0 || taps[len(taps)-1] != binTap{}) {
 			return append(taps, binTap{})
 		}
 		return taps

@@ -14,7 +14,7 @@ func init() {
 
 // setting reads an optional input that holds one number.
 func (e *Execution) setting(name string, input int, absent float64) float64 {
-	if input >= len(e.In) || !e.In[input].Type.Valid() || e.In[input].Count() == 0 {
+	if !e.given(input) || e.In[input].Count() == 0 {
 		return absent
 	}
 	t := e.In[input]
