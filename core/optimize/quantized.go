@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
 	"ortolan/core/dim"
@@ -58,7 +59,7 @@ func (c codes) rewriteNode(node *ir.Node) *ir.Value {
 	case ir.Conv:
 		x, xOK := c.find(node.In[0], maxMoves)
 		w, wOK := c.find(node.In[1], maxMoves)
-		if xOK && wOK && bytesAlong(x, -1) && bytesAlong(w, 0) {
+		if xOK && wOK && bytesAlong(x, -1) && bytesAlong(w, 0) && sumFits(w.Codes.Shape[1:].Count()) {
 			return rescale(x.Codes.IntegerConv(x.Zero, w.Codes, w.Zero, op.Window, op.Groups), x, w)
 		}
 	}
@@ -153,6 +154,9 @@ func bytesAlong(q ir.Quantized, axis int) bool {
 	return q.Codes.IsByte() && q.Zero.Type == q.Codes.Type && along(q, axis)
 }
 
+// sumFits reports whether an int32 holds any sum of so many products of centred bytes.
+func sumFits(terms dim.Dim) bool { return !dim.Of(math.MaxInt32 / (255 * 255)).Less(terms) }
+
 func rescale(sums *ir.Value, x, w ir.Quantized) *ir.Value {
 	return sums.Cast(tensor.Float32).Mul(x.Scale.Reshape(nil).Mul(w.Scale.Flatten(0, w.Scale.Rank())))
 }
@@ -172,7 +176,7 @@ func (c codes) matMul(node *ir.Node, op ir.MatMul) *ir.Value {
 	if op.TransposeB {
 		inner, column = column, inner
 	}
-	if x, ok := c.find(node.In[0], maxMoves); ok && bytesAlong(x, -1) && bytesAlong(w, column) {
+	if x, ok := c.find(node.In[0], maxMoves); ok && bytesAlong(x, -1) && bytesAlong(w, column) && sumFits(w.Codes.Shape[inner]) {
 		return rescale(x.Codes.IntegerMatMul(x.Zero, w.Codes, w.Zero, op.TransposeB), x, w)
 	}
 	if w.Codes.Constant == nil || !w.Codes.Type.Is(tensor.Integers) || w.Codes.Type.Bits() > 8 || w.Codes.Shape[:rank-2].Count() != dim.One {

@@ -177,3 +177,19 @@ func TestFloat16IsNotRoundedBetweenOperators(t *testing.T) {
 		requireNear(t, got, tensor.Of([]float32{49}, 1))
 	})
 }
+
+// The float product that the model asks for has no int32 to overflow.
+func TestLongQuantizedSumsDoNotWrap(t *testing.T) {
+	const length = 33026
+	for operator, shapes := range map[string][2][]int{"MatMul": {{1, length}, {length, 1}}, "Conv": {{1, length / 2, 2}, {1, length / 2, 2}}} {
+		random.Each(t, 1, func(t *testing.T, m *random.Model) {
+			codes := slices.Repeat([]uint8{255}, length)
+			x := m.Op("DequantizeLinear", nil, m.Feed(tensor.Of(codes, shapes[0]...)), m.Scalar(1.0/255))
+			w := m.Op("DequantizeLinear", nil, m.Constant(tensor.Of(codes, shapes[1]...)), m.Scalar(1.0/255))
+			got, _ := run(t, m, m.Op(operator, nil, x, w))
+			if err := cases.Compare(got, tensor.Of([]float32{length}, got.Shape...), 1e-3, 0); err != nil {
+				t.Errorf("%s: %v", operator, err)
+			}
+		})
+	}
+}
