@@ -1,7 +1,6 @@
 package ops
 
 import (
-
 	"ortolan/core/fault"
 	"ortolan/core/graph"
 	"ortolan/core/ir"
