@@ -9,7 +9,7 @@ const source = join(root, "demo");
 const site = join(dist, "demo");
 
 cpSync(join(source, "static"), site, { recursive: true });
-for (const name of readdirSync(dist).filter((name) => /^ortolan(\.min\.js|-.*\.wasm)$/.test(name))) {
+for (const name of readdirSync(dist).filter((name) => /^ortolan(\.min\.js|-worker\.js|-.*\.wasm)$/.test(name))) {
   copyFileSync(join(dist, name), join(site, name));
 }
 writeModels("demo", join(site, "models"));

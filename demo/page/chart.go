@@ -56,8 +56,8 @@ func (c *chart) draw(steps int, boxes []box, scale, summary string) {
 	}
 	c.part(".plot").SetInnerHTML(fmt.Sprintf(`<svg viewBox="0 0 %d 1" preserveAspectRatio="none"><rect width="1" height="1"/>%s</svg>`, steps, paths))
 	c.part(".plot").SetAttribute("aria-label", summary)
-	c.part(".summary").SetTextContent(summary)
-	c.part(".scale").SetTextContent(scale)
+	fill(c.part(".summary"), summary)
+	fill(c.part(".scale"), scale)
 	c.steps = steps
 	c.slider.SetMax(fmt.Sprint(steps - 1))
 	show(c.id, true)
@@ -69,7 +69,7 @@ func (c *chart) pick(step int) {
 	c.slider.SetValue(fmt.Sprint(step))
 	c.slider.SetAttribute("aria-valuetext", description)
 	c.part("rect").SetAttribute("x", fmt.Sprint(step))
-	c.part(".readout").SetTextContent(description)
+	fill(c.part(".readout"), description)
 }
 
 // showPlan draws each buffer at its place in the arena, over the steps that need it.

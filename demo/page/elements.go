@@ -3,7 +3,9 @@
 package main
 
 import (
+	"strings"
 	"syscall/js"
+	"unicode"
 
 	"honnef.co/go/js/dom/v2"
 )
@@ -26,12 +28,22 @@ func element(tag, class string, children ...any) dom.Element {
 func fill(parent dom.Element, children ...any) {
 	nodes := make([]any, len(children))
 	for i, child := range children {
-		nodes[i] = child
-		if e, ok := child.(dom.Element); ok {
-			nodes[i] = e.Underlying()
+		switch child := child.(type) {
+		case string:
+			nodes[i] = strings.Map(disarm, child)
+		case dom.Element:
+			nodes[i] = child.Underlying()
 		}
 	}
 	parent.Underlying().Call("replaceChildren", nodes...)
+}
+
+// disarm replaces the characters by which a name could hide itself, or reverse the text after it.
+func disarm(c rune) rune {
+	if unicode.IsControl(c) && !unicode.IsSpace(c) || unicode.Is(unicode.Bidi_Control, c) {
+		return unicode.ReplacementChar
+	}
+	return c
 }
 
 func row(cells ...any) dom.Element {
@@ -48,7 +60,7 @@ func bar(share float64) dom.Element {
 	return e
 }
 
-func say(id, text string) { byID(id).SetTextContent(text) }
+func say(id, text string) { fill(byID(id), text) }
 
 // complain shows an error, or clears it for nil.
 func complain(id string, err error) {

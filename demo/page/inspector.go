@@ -125,6 +125,9 @@ func (in *inspector) checkAndRun(r *runner, given shapes) (status string, err er
 	say("inspect-status", "Running on the CPU…")
 	cpu, err := r.call("trial", in.model, options, "wasm")
 	if err != nil {
+		if inspection.Get("assumed").Bool() {
+			return "", fmt.Errorf("the run on guessed shapes failed. You can type others below.\n%w", err)
+		}
 		return "", fmt.Errorf("the run on made-up inputs failed: %w", err)
 	}
 	in.profile.showProfile(items(cpu.Get("profile")))

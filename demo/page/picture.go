@@ -17,6 +17,8 @@ const (
 	tile, minTiles, maxTiles = 10, 7, 64
 	// timedRuns is the number of runs that the latency is the median of.
 	timedRuns = 15
+	// patience ends the runs on a still picture early, where the provider is slow.
+	patience = 2 * time.Second
 )
 
 // picture runs the built-in model on a still image or on the camera.
@@ -43,7 +45,11 @@ func startPicture() *picture {
 	go func() {
 		complain("picture-error", p.loadBird())
 		for range p.changed {
-			complain("picture-error", p.paint())
+			complain("picture-error", nil)
+			if err := p.paint(); err != nil {
+				say("latency-note", "")
+				complain("picture-error", err)
+			}
 		}
 	}()
 	return p
@@ -101,8 +107,10 @@ func (p *picture) paint() error {
 	}
 	p.output.SetAttribute("aria-busy", "true")
 	defer p.output.SetAttribute("aria-busy", "false")
+	say("latency-note", "running…")
 	var times []float64
-	for !p.changed.raised() && (len(times) < timedRuns || p.stream.Truthy()) {
+	start := time.Now()
+	for !p.changed.raised() && (p.stream.Truthy() || len(times) < timedRuns && time.Since(start) < patience) {
 		if p.stream.Truthy() {
 			nextFrame()
 			p.drawCamera()

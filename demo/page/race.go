@@ -57,5 +57,6 @@ func formatAgreement(output js.Value) string {
 	if difference <= tolerance*magnitude {
 		verdict = "agrees to within"
 	}
-	return fmt.Sprintf("“%s” %s %.2g, in values of up to %.3g.", name, verdict, difference, magnitude)
+	return fmt.Sprintf("“%s” %s %.2g, in values of up to %.3g. Of its %.0f elements, %.0f are identical.",
+		name, verdict, difference, magnitude, number(output, "size"), number(output, "identical"))
 }

@@ -83,12 +83,16 @@ func formatProvider(placement js.Value) string {
 	if usesGPU(placement) {
 		return "WebGPU"
 	}
-	return "CPU, " + strings.NewReplacer("-", " ", "simd", "SIMD").Replace(text(placement, "kernels"))
+	provider := "CPU, " + strings.NewReplacer("-", " ", "simd", "SIMD").Replace(text(placement, "kernels"))
+	if threads := placement.Get("threads").Int(); threads > 1 {
+		provider += ", " + formatCount(threads, "thread")
+	}
+	return provider
 }
 
 // formatReason says why a session ran where it did, and why a step that the GPU was offered is not on it.
 func formatReason(placement js.Value) string {
-	reason := text(placement, "reason")
+	reason := strings.ReplaceAll(text(placement, "reason"), "webgpu", "WebGPU")
 	reason = strings.ToUpper(reason[:1]) + reason[1:] + "."
 	if !usesGPU(placement) {
 		return reason

@@ -67,13 +67,14 @@ function elementsOf(value: Ortolan.Value): ArrayLike<unknown> {
 function compare(expected: ArrayLike<unknown>, found: ArrayLike<unknown>) {
   let difference = expected.length === found.length ? 0 : Infinity;
   let magnitude = 0;
+  let identical = 0;
   for (let i = 0; i < expected.length; i++) {
     const [a, b] = [Number(expected[i]), Number(found[i])];
     if (Number.isFinite(a)) magnitude = Math.max(magnitude, Math.abs(a));
-    if (Object.is(expected[i], found[i])) continue;
-    difference = Math.max(difference, Number.isNaN(a - b) ? Infinity : Math.abs(a - b));
+    if (Object.is(expected[i], found[i])) identical++;
+    else difference = Math.max(difference, Number.isNaN(a - b) ? Infinity : Math.abs(a - b));
   }
-  return { difference, magnitude };
+  return { difference, magnitude, identical, size: expected.length };
 }
 
 let cpuOutputs: Record<string, Ortolan.Value> = {};

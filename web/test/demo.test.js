@@ -153,6 +153,8 @@ test("a dropped model finds its data file, and its names are shown as text", asy
   await shows("#inputs", '<b>"');
   await shows("#outputs", "__proto__");
   assert.equal(await page.locator("#report img, #inputs b").count(), 0);
+  await drop(file("faulty.onnx", "faulty"));
+  await shows("#problems", "at Clear\ufffd[2J\ufffd\ufffd");
   await drop({ name: "noise.onnx", bytes: [255, 255, 255] });
   await shows("#problems", "MALFORMED_MODEL");
 });
