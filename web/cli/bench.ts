@@ -1,5 +1,5 @@
 import { type ArrayClass, type ElementType, typeByName } from "../src/element-types.ts";
-import { InferenceSession, type Kernels, Tensor } from "../src/index.ts";
+import { env, InferenceSession, type Kernels, Tensor } from "../src/index.ts";
 import { inspectWith } from "./check.ts";
 import { type Command, type Flags, sizeOptions, UsageError, wholeNumber } from "./command.ts";
 import { inputOperands, readFeeds } from "./feeds.ts";
@@ -56,6 +56,7 @@ export const bench: Command = {
     const budget = 1000 * Number(flags.seconds?.at(-1) ?? DEFAULT_SECONDS);
     if (!(budget > 0 && Number.isFinite(budget))) throw new UsageError("--seconds must be a number above 0");
     const executionProviders = [{ name: "wasm", kernels: flags.kernels?.at(-1) as Kernels }];
+    env.wasm.numThreads = 1;
     const [load, session] = await timed(() => InferenceSession.create(model, { executionProviders }));
     const given = await readFeeds(session, rest);
     await completeFeeds(model, session, given, flags);

@@ -17,11 +17,12 @@ export declare namespace Env {
      * the cores and at most 4. A page that is not cross-origin isolated has one.
      */
     numThreads?: number;
+    /** Makes a page's new sessions load and run in a worker. Where none can start, they stay on the page. */
+    proxy?: boolean;
 
     wasmPaths?: WasmPrefixOrFilePaths;
     wasmBinary?: ArrayBufferLike | Uint8Array;
     initTimeout?: number;
-    proxy?: boolean;
     trace?: boolean;
   }
 

@@ -25,6 +25,8 @@ export interface Placement {
   reason: string;
   /** How many threads took part in the last run, the calling one included. */
   threads: number;
+  /** Says whether the session is in the worker of `env.wasm.proxy`. */
+  proxied: boolean;
   /** What the last run did. Each step's provider is "webgpu", "simd" or "portable". */
   steps: Step[];
 }
@@ -81,6 +83,7 @@ export function placementOf({ kernels, kernelsReason, note, gpu, refusal }: Choi
     kernels,
     reason: note + reason,
     threads: report.threads,
+    proxied: false,
     steps,
   });
   if (!gpu) return place("wasm", kernelsReason);

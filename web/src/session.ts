@@ -7,6 +7,7 @@ import { countReader, type Destination, GpuRunner } from "./gpu/runner.ts";
 import { mayPay, mayStandBy, STANDING_BY } from "./gpu/standby.ts";
 import * as options from "./options.ts";
 import { type Choice, choose, type Placement, placementOf, type Step } from "./placement.ts";
+import { Parcel, Remote, wantsProxy } from "./proxy/remote.ts";
 import { Queue } from "./queue.ts";
 import type { ResultReader } from "./results.ts";
 import { type Report, Runtime } from "./runtime.ts";
@@ -70,7 +71,9 @@ function runnerFor(runtime: Runtime, choice: Choice, answer: Answer): GpuRunner 
 export class InferenceSession {
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
-  #engine: Engine | undefined;
+  #engine: Engine | Remote | undefined;
+  /** Outlasts `release`, for the last placement. */
+  readonly #remote: Remote | undefined;
   /** Set while a small model does without its GPU. `reload` puts a runtime that has one in the engine. */
   #standby: { modelBytes: number; reload(engine: Engine): Promise<void> } | undefined;
   readonly #choice: Choice;
@@ -83,12 +86,13 @@ export class InferenceSession {
   #report: Report = { steps: [], failure: "", threads: 1 };
 
   private constructor(
-    engine: Engine,
+    engine: Engine | Remote,
     choice: Choice,
     readonly inputMetadata: readonly ValueMetadata[],
     readonly outputMetadata: readonly ValueMetadata[],
   ) {
     this.#engine = engine;
+    if (engine instanceof Remote) this.#remote = engine;
     this.#choice = choice;
     this.inputNames = Object.freeze(inputMetadata.map(({ name }) => name));
     this.outputNames = Object.freeze(outputMetadata.map(({ name }) => name));
@@ -118,8 +122,24 @@ export class InferenceSession {
 
   static async #load(source: options.FileSource, settings: options.CheckedOptions): Promise<InferenceSession> {
     const started = performance.now();
-    const { executionProviders, freeDimensionOverrides, preferredOutputLocation, signal } = settings;
-    const choice = choose(executionProviders);
+    const choice = choose(settings.executionProviders);
+    const remote = wantsProxy(choice, settings) && (await Remote.create(source, settings));
+    const session = remote
+      ? new InferenceSession(remote, choice, remote.inputs, remote.outputs)
+      : await InferenceSession.#loadHere(source, settings, choice);
+    if (settings.enableProfiling) {
+      session.startProfiling();
+      session.#trace.add("create", started, performance.now());
+    }
+    return session;
+  }
+
+  static async #loadHere(
+    source: options.FileSource,
+    settings: options.CheckedOptions,
+    choice: Choice,
+  ): Promise<InferenceSession> {
+    const { freeDimensionOverrides, preferredOutputLocation, signal } = settings;
     const loading = Promise.all([readModel(source, settings), Runtime.createThreaded(choice.kernels)]);
     const connecting = choice.gpu && connect(choice.gpu);
     const [bytes, runtime] = await loading;
@@ -136,10 +156,6 @@ export class InferenceSession {
         (typeof preferredOutputLocation === "string" ? preferredOutputLocation : preferredOutputLocation[name]) ===
         "gpu-buffer",
     );
-    if (settings.enableProfiling) {
-      session.startProfiling();
-      session.#trace.add("create", started, performance.now());
-    }
     return session;
   }
 
@@ -177,7 +193,7 @@ export class InferenceSession {
     this.#queue.add(() => standby.reload(engine));
   }
 
-  get #live(): Engine {
+  get #live(): Engine | Remote {
     if (!this.#engine) throw failure("RELEASED", "the session has been released");
     return this.#engine;
   }
@@ -203,6 +219,7 @@ export class InferenceSession {
       throw failure("TERMINATED", "the run was refused, because its terminate option is set");
     }
     const engine = this.#live;
+    if (engine instanceof Remote) return this.#runRemotely(engine, inputs, { ...feeds }, targets);
     this.#leaveStandby(engine, inputs, targets);
     const { runtime, gpu } = engine;
     if (gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
@@ -215,7 +232,7 @@ export class InferenceSession {
   }
 
   /** `started` is undefined for a run that was not timed. */
-  #record(runtime: Runtime, started: number | undefined): void {
+  #record(runtime: Runtime | Remote, started: number | undefined): void {
     if (started === undefined || this.#trace.full) return;
     this.#trace.add("run", started, performance.now(), runtime.report().steps);
   }
@@ -252,6 +269,25 @@ export class InferenceSession {
         this.#running = false;
         countReader(checked, -1);
       }
+    });
+  }
+
+  #runRemotely(remote: Remote, checked: Checked[], feeds: Feeds, targets: Targets): Promise<Record<string, Value>> {
+    const parcel = new Parcel();
+    const onGpu = this.inputNames.filter((_, index) => "buffer" in (checked[index] as Checked));
+    for (const name of this.inputNames) if (!onGpu.includes(name)) parcel.add(name, feeds[name]);
+    return this.#queue.add(async () => {
+      for (const name of onGpu) {
+        await this.#download(name, feeds);
+        parcel.add(name, feeds[name]);
+      }
+      const started = this.#timed ? performance.now() : undefined;
+      const results = await remote.run(parcel, targets ? [...targets.keys()] : this.outputNames, this.#timed);
+      this.#record(remote, started);
+      return this.#deliver(
+        this.outputNames.map((name) => results.get(name)),
+        targets,
+      );
     });
   }
 
@@ -315,19 +351,21 @@ export class InferenceSession {
 
   /** The runtime cannot be asked in the middle of a run, so the answer is then the last that it gave. */
   #lastReport(): Report {
-    if (this.#engine && !this.#running) this.#report = this.#engine.runtime.report();
+    const engine = this.#engine;
+    if (engine && !this.#running) this.#report = (engine instanceof Remote ? engine : engine.runtime).report();
     return this.#report;
   }
 
   /** Says what ran where, and why. */
   get placement(): Placement {
+    if (this.#remote) return { ...this.#remote.placement, proxied: true };
     return placementOf(this.#choice, this.#lastReport());
   }
 
   #setTimed(timed: boolean): void {
-    const { runtime } = this.#live;
+    const engine = this.#live;
     this.#timed = timed;
-    if (!this.#running) runtime.setTimed(timed);
+    if (!(engine instanceof Remote || this.#running)) engine.runtime.setTimed(timed);
   }
 
   /** Times the steps of the runs that follow, in a new trace. On a GPU, each step then waits for the one before. */
@@ -352,6 +390,7 @@ export class InferenceSession {
     const engine = this.#engine;
     this.#engine = this.#standby = undefined;
     await this.#queue.add(async () => {
+      if (engine instanceof Remote) return engine.release();
       engine?.gpu?.release();
       engine?.runtime.release();
     });

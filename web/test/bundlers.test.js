@@ -24,6 +24,7 @@ const { path, write, dist, folder } = createProject();
 const browser = await launch();
 after(() => browser.close());
 
+const isolation = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
 const html = (source, type = "module") => `<!doctype html><script type="${type}" src="${source}"></script>`;
 const talkTo = (worker) => `const worker = ${worker};
   worker.onmessage = ({ data }) => console.log("worker: " + data);
@@ -32,11 +33,21 @@ const talkTo = (worker) => `const worker = ${worker};
 
 cpSync(join(thirdParty, "@ricky0123/vad-web"), path("node_modules/@ricky0123/vad-web"), { recursive: true });
 cpSync(join(modelFolder, "silero-v4.onnx"), path("public/silero.onnx"));
+cpSync(join(modelFolder, "ocr-detection.onnx"), path("public/large.onnx"));
+cpSync(join(root, "web", "test", "threads-page.js"), path("threads-page.js"));
 write({
   "main.js": examples["main.js"],
   "worker.js": examples["worker.js"],
+  "threads.js": `import ortolan from "ortolan";
+    import { create, runOnce } from "./threads-page.js";
+    ortolan.env.wasm.proxy = true;
+    create(ortolan, "/large.onnx", 2).then(async (session) => {
+      while ((await runOnce(ortolan, session, 64)).threads < 2);
+      console.log("two threads, proxied: " + session.placement.proxied);
+    });`,
   "plain/index.html": html("./app.js"),
   "plain/app.js": `import "../main.js";
+    import "../threads.js";
     ${talkTo('new Worker(new URL("../worker.js", import.meta.url), { type: "module" })')}`,
   "aliased/index.html": html("./app.js"),
   "aliased/vite.config.js": examples["vite.config.js"],
@@ -51,7 +62,11 @@ write({
       console.log("silent: " + done);
     });`,
 });
-const apps = { plain: ["sum: 11,22", "worker: 13,24"], aliased: ["shared: true,true,true", "silent: true"] };
+const sums = ["sum: 11,22", "worker: 13,24"];
+const apps = {
+  plain: [...sums, "two threads, proxied: true"],
+  aliased: ["shared: true,true,true", "silent: true"],
+};
 
 /** Serves a folder as the site, with the model. Every site has the policy of the docs. */
 async function expectSite(t, site, lines, policy = examples.policy.trim()) {
@@ -72,7 +87,7 @@ for (const [app, lines] of Object.entries(apps)) {
   test(`Vite's dev server runs the ${app} app`, async (t) => {
     const server = await vite.createServer({
       ...viteOptions,
-      server: { host: "127.0.0.1", port: 0, fs: { allow: [folder] } },
+      server: { host: "127.0.0.1", port: 0, headers: isolation, fs: { allow: [folder] } },
     });
     t.after(() => server.close());
     await server.listen();
@@ -136,7 +151,7 @@ test("a script tag, a module and importScripts work from another origin", async 
     "module/main.js": examples["main.js"].replace('"ortolan"', `"${remote.origin}/v1/ortolan.mjs"`),
   });
   const policy = `${examples.policy.trim()} ${remote.origin}`;
-  await expectSite(t, "tag", apps.plain, policy);
+  await expectSite(t, "tag", sums, policy);
   await expectSite(t, "module", ["sum: 11,22"], policy);
 });
 

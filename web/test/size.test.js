@@ -12,7 +12,7 @@ const DOWNLOAD_BUDGET = 1_700_000;
 
 test("all that a page downloads fits the budget", () => {
   for (const kernels of ["simd", "relaxed-simd"]) {
-    const total = ["ortolan.min.js", "ortolan-runtime.wasm", `ortolan-${kernels}.wasm`]
+    const total = ["ortolan.min.js", "ortolan-worker.js", "ortolan-runtime.wasm", `ortolan-${kernels}.wasm`]
       .map((name) => gzipSync(readFileSync(join(dist, name)), { level: 9 }).length)
       .reduce((a, b) => a + b);
     assert.ok(total <= DOWNLOAD_BUDGET, `with the ${kernels} kernels, it is ${total} bytes gzipped`);

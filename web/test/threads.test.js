@@ -94,8 +94,8 @@ test("in Node, a worker that is missing leaves one thread", () => {
 
 test("the caller withdraws an offer that is not taken, and gives up on a worker that stalls", () => {
   const messages = [];
-  const helper = new Helper({ postMessage: (message) => messages.push(message), terminate() {} });
-  const [slot] = messages;
+  const helper = new Helper({ postMessage: (message) => messages.push(message), terminate() {} }, "");
+  const [{ slot }] = messages;
   slot[STATE] = IDLE;
   helper.offer({ id: 1 }, 0, 0, 0);
   assert.equal(helper.settle(Infinity), true);

@@ -14,9 +14,9 @@ export class Helper {
   /** The ids of the memories that the worker holds. */
   readonly loans = new Set<number>();
 
-  constructor(worker: WorkerHandle) {
+  constructor(worker: WorkerHandle, build: string) {
     this.#worker = worker;
-    worker.postMessage(this.#slot);
+    worker.postMessage({ slot: this.#slot, build });
   }
 
   get state(): number {

@@ -3,6 +3,7 @@ import { env } from "../env.ts";
 import { failure } from "../error.ts";
 import { inBaseUrl } from "../modules.ts";
 import { platform, WORKER_FILE } from "../platform.ts";
+import { BUILD } from "../version.ts";
 import { Helper } from "./helper.ts";
 import { type Loan, type RunCommands, STARTING } from "./slot.ts";
 
@@ -20,7 +21,7 @@ let unavailable = false;
 const members = new Map<number, number>();
 let lastId = 0;
 
-/** Reads `env.wasm.numThreads` as onnxruntime-web does. Half of the cores are usually the other halves of the rest. */
+/** Reads `env.wasm.numThreads` as onnxruntime-web does. Two logical cores often share one set of vector units. */
 function wantedThreads(): number {
   const { numThreads } = env.wasm;
   if (numThreads === undefined || numThreads === 0) {
@@ -43,6 +44,7 @@ function hire(threads: number): void {
           unavailable ||= helper.state === STARTING;
           dismiss(helper);
         }),
+        BUILD,
       );
       helpers.push(helper);
     } catch {

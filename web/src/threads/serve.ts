@@ -2,7 +2,7 @@
 import * as S from "./slot.ts";
 
 /** Returns a helper's handler of messages. It blocks until another message is due, or the helper is dismissed. */
-export function helperHandler(): (message: S.Message) => void {
+export function helperHandler(build: string): (message: S.Message) => void {
   const loans = new Map<number | undefined, S.RunCommands>();
   let slot: Int32Array;
 
@@ -23,7 +23,9 @@ export function helperHandler(): (message: S.Message) => void {
       const { exports } = new WebAssembly.Instance(message.module, { env: { memory: message.memory } });
       loans.set(message.id, exports.run as S.RunCommands);
     } else {
-      slot = message;
+      if (message.build !== build)
+        throw new Error(`the worker is from Ortolan ${build}, and its page from ${message.build}`);
+      slot = message.slot;
       Atomics.compareExchange(slot, S.STATE, S.STARTING, S.IDLE);
     }
     for (;;) {

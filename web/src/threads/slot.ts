@@ -34,7 +34,7 @@ export interface Loan {
 }
 
 /** A helper's first message is its slot. */
-export type Message = Int32Array | Loan;
+export type Message = { slot: Int32Array; build: string } | Loan;
 
 /** Reports whether a word of the slot changed from `value` within the time of a spin. */
 export function spin(slot: Int32Array, index: number, value: number): boolean {

@@ -1,0 +1,122 @@
+// The page's side of a session that is in the proxy worker.
+import { abortable } from "../download.ts";
+import { env } from "../env.ts";
+import { locationOf } from "../files.ts";
+import { inBaseUrl } from "../modules.ts";
+import type { CheckedOptions, FileSource } from "../options.ts";
+import type { Choice, Placement } from "../placement.ts";
+import { fileName, type ModuleName, platform } from "../platform.ts";
+import type { Report } from "../runtime.ts";
+import type { Feed, TensorLike, Value, ValueMetadata } from "../values.ts";
+import { Channel, nextId } from "./channel.ts";
+import { pack, unpack } from "./messages.ts";
+
+/** The worker would resolve a URL against its own. One that is malformed is left for it to report. */
+function absolute<Source extends FileSource>(source: Source): Source | string {
+  const location = locationOf(source);
+  if (location === undefined) return source;
+  return URL.canParse?.(location, document.baseURI) === false ? location : new URL(location, document.baseURI).href;
+}
+
+/** A GPU device and its buffers cannot leave the page. */
+export function wantsProxy({ gpu }: Choice, { preferredOutputLocation: where }: CheckedOptions): boolean {
+  const keepsOutputs = (typeof where === "string" ? [where] : Object.values(where)).includes("gpu-buffer");
+  return Boolean(env.wasm.proxy) && typeof document !== "undefined" && !(gpu && (gpu.device || keepsOutputs));
+}
+
+function creation(source: FileSource, { signal, onProgress, ...settings }: CheckedOptions) {
+  const locate = (name: ModuleName) => absolute(inBaseUrl(fileName(name)) ?? platform.locate(name));
+  const { simd, numThreads } = env.wasm;
+  const { powerPreference, forceFallbackAdapter } = env.webgpu;
+  const externalData = settings.externalData
+    .map((entry) => (typeof entry === "string" ? { path: entry, data: entry } : entry))
+    .map(({ path, data }) => ({ path: String(path), data: absolute(data) }));
+  const executionProviders = settings.executionProviders.map((provider) => {
+    if (typeof provider === "string") return provider;
+    const { name, kernels, verify } = provider as Record<string, unknown> & { name: string };
+    return { name, kernels, verify };
+  });
+  return {
+    source: absolute(source),
+    options: { ...settings, externalData, executionProviders, enableProfiling: false },
+    reportsProgress: onProgress != null,
+    locations: { runtime: locate("runtime"), simd: locate("simd"), "relaxed-simd": locate("relaxed-simd") },
+    flags: { wasm: { simd, numThreads }, webgpu: { powerPreference, forceFallbackAdapter } },
+  };
+}
+
+/** Inputs that have been copied for the worker, so that the caller may change or reuse its own. */
+export class Parcel {
+  readonly transfer: ArrayBuffer[] = [];
+  readonly feeds: Record<string, Feed> = Object.create(null);
+
+  add(name: string, feed: Feed): void {
+    // The `slice` of a Node Buffer, as bundlers supply it, would not copy.
+    const copy = ({ data }: TensorLike) =>
+      Array.isArray(data) ? [...data] : data instanceof Uint8Array ? new Uint8Array(data) : data.slice();
+    this.feeds[name] = pack(feed, copy, this.transfer);
+  }
+}
+
+let forgotten: FinalizationRegistry<() => void> | undefined;
+
+export class Remote {
+  #milliseconds: number[] = [];
+
+  private constructor(
+    private readonly channel: Channel,
+    private readonly session: number,
+    private readonly drop: () => Promise<void>,
+    readonly inputs: readonly ValueMetadata[],
+    readonly outputs: readonly ValueMetadata[],
+    public placement: Placement,
+  ) {
+    forgotten ??= new FinalizationRegistry((release) => release());
+    forgotten.register(this, drop, this);
+  }
+
+  /** Gives undefined where no worker can be had. */
+  static async create(source: FileSource, settings: CheckedOptions): Promise<Remote | undefined> {
+    const channel = await Channel.join();
+    if (!channel) return undefined;
+    const id = nextId();
+    const drop = Remote.#dropper(channel, id);
+    const { signal, onProgress } = settings;
+    try {
+      const { inputs, outputs, placement } = await abortable(signal, () =>
+        channel.call("create", creation(source, settings), {
+          id,
+          onProgress: (progress) => signal?.aborted || onProgress?.(progress),
+        }),
+      );
+      return new Remote(channel, id, drop, inputs, outputs, placement);
+    } catch (cause) {
+      drop();
+      throw cause;
+    }
+  }
+
+  /** The function must not keep the model's bytes alive. A worker that has stopped has nothing to release. */
+  static #dropper(channel: Channel, session: number): () => Promise<void> {
+    const leave = () => channel.leave();
+    return () => channel.call("release", { session }).then(leave, leave);
+  }
+
+  async run({ feeds, transfer }: Parcel, fetches: readonly string[], timed: boolean): Promise<Map<string, Value>> {
+    const reply = await this.channel.call("run", { session: this.session, feeds, fetches, timed }, { transfer });
+    this.placement = reply.placement;
+    this.#milliseconds = reply.milliseconds;
+    return new Map(Object.entries(reply.outputs).map(([name, value]) => [name, unpack(value)]));
+  }
+
+  report(): Report {
+    const { steps, threads } = this.placement;
+    const timed = steps.map((step, i) => ({ ...step, nanoseconds: 1e6 * (this.#milliseconds[i] ?? 0) }));
+    return { steps: timed, threads, failure: "" };
+  }
+
+  release(): Promise<void> {
+    forgotten?.unregister(this);
+    return this.drop();
+  }
+}
