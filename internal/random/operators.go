@@ -96,6 +96,9 @@ func (m *Model) Explore(first *graph.Schema, count int, run func(Trial) (map[str
 			settled, valid = append(settled, d), nil
 			d = m.draft(Pick(m, Operators...), operand{Tensor: result, earlier: name})
 			continue
+		case err != nil && len(settled) == 0 && len(d.inputs) > 0 && wantsSequence.MatchString(err.Error()):
+			settled = append(settled, m.draft(ops.Catalog("", "SequenceConstruct", 21), d.inputs[0]))
+			d.inputs, err = append([]operand{{Tensor: d.inputs[0].Tensor, earlier: name}}, d.inputs[1:]...), nil
 		case err == nil:
 			valid = new(d)
 		case valid != nil && m.OneIn(2):
@@ -155,12 +158,13 @@ func (m *Model) draft(schema *graph.Schema, first operand) draft {
 }
 
 var (
-	wrongKind   = regexp.MustCompile(`attribute (\w+) has attribute type \d+; expected (.*)`)
-	wrongChoice = regexp.MustCompile(`(\w+) is ".*"; expected one of \[(.*)\]`)
-	missing     = regexp.MustCompile(`(\w+) is required`)
-	needsGraph  = regexp.MustCompile(`attribute "(\w+)" must hold one graph`)
-	wrongShape  = regexp.MustCompile(`(\[[\d ]*\]).*expected (\[[\d ]*\])`)
-	wrongRank   = regexp.MustCompile(`shape (\[[\d ]*\]).*expected (?:rank )?(\d|one element)`)
+	wantsSequence = regexp.MustCompile(`expected a sequence`)
+	wrongKind     = regexp.MustCompile(`attribute (\w+) has attribute type \d+; expected (.*)`)
+	wrongChoice   = regexp.MustCompile(`(\w+) is ".*"; expected one of \[(.*)\]`)
+	missing       = regexp.MustCompile(`(\w+) is required`)
+	needsGraph    = regexp.MustCompile(`attribute "(\w+)" must hold one graph`)
+	wrongShape    = regexp.MustCompile(`(\[[\d ]*\]).*expected (\[[\d ]*\])`)
+	wrongRank     = regexp.MustCompile(`shape (\[[\d ]*\]).*expected (?:rank )?(\d|one element)`)
 )
 
 // repair follows the advice in an error, and reports whether there was any.
@@ -185,14 +189,23 @@ func (m *Model) repair(d *draft, problem string) bool {
 	} else if match := wrongRank.FindStringSubmatch(problem); match != nil {
 		rank, _ := strconv.Atoi(match[2]) // One element has rank 0.
 		return m.reshape(d, match[1], m.List(rank, 1, 3))
-	} else if strings.HasPrefix(problem, string(fault.Type)) && m.OneIn(2) {
+	} else {
+		return m.guess(d, problem)
+	}
+	return true
+}
+
+// guess is repair for an error that gives no advice but its code.
+func (m *Model) guess(d *draft, problem string) bool {
+	switch {
+	case strings.HasPrefix(problem, string(fault.Type)) && m.OneIn(2):
 		m.retype(d, problem)
-	} else if strings.HasPrefix(problem, string(fault.Shape)) && m.OneIn(4) {
+	case strings.HasPrefix(problem, string(fault.Shape)) && m.OneIn(4):
 		shape := Pick(m, m.List(m.IntN(5), 1, 1), m.List(m.IntN(5), 2, 2), m.List(m.IntN(5), 1, 4))
 		for _, in := range d.inputs {
 			m.reshape(d, fmt.Sprint(Pick(m, in, d.inputs[0]).Shape), shape)
 		}
-	} else {
+	default:
 		return false
 	}
 	return true

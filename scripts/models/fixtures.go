@@ -42,5 +42,6 @@ func fixtures() map[string]*graph {
 	}
 	addGPUFixtures(all)
 	addCommandFixtures(all)
+	addLimitFixtures(all)
 	return all
 }

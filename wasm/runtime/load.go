@@ -43,7 +43,7 @@ func open(file int32, size float64) core.Source {
 func Decode(size float64) uint32 {
 	debug.SetGCPercent(400) // Nearly all that decoding allocates stays alive.
 	return attempt(func() (err error) {
-		if model, err = core.Decode(open(0, size)); err == nil {
+		if model, err = core.DecodeWithin(open(0, size), options.Limits); err == nil {
 			reply(list(model.ExternalFiles(), same))
 		}
 		return err
@@ -66,14 +66,14 @@ func FixDimension(size float64) { options.Dimensions[string(request)] = int(size
 func Link(useSIMD, threads int32) uint32 {
 	if useSIMD != 0 {
 		kernels.Threads = int(threads)
-		options.Providers = []provider.Provider{&kernels}
+		options.Providers = []provider.Provider{watched{&kernels}}
 	}
 	return attempt(func() (err error) {
 		if session, err = model.NewSession(options); err != nil {
 			return err
 		}
 		paceCollector()
-		inputs = make([]core.Tensor, len(session.Inputs()))
+		inputs, stages = make([]core.Tensor, len(session.Inputs())), nil
 		addStages(inputs)
 		reply(object{"inputs": list(session.Inputs(), describe), "outputs": list(session.Outputs(), describe), "extents": int(address(extents[:]))})
 		return nil

@@ -58,6 +58,8 @@ export interface Env {
   };
   readonly wasm: Env.WebAssemblyFlags;
   readonly webgpu: Env.WebGpuFlags;
+  /** The most sessions that may be loading, or created and not released. By default only the engine limits them. */
+  maxSessions?: number;
 
   readonly webgl: Env.WebGLFlags;
   logLevel?: "verbose" | "info" | "warning" | "error" | "fatal";

@@ -1,5 +1,6 @@
 import type { Transfer } from "./download.ts";
 import { failure } from "./error.ts";
+import { checkLimits, type Limits } from "./limits.ts";
 import type { Kernels } from "./modules.ts";
 import type { GpuDevice } from "./webgpu-types.ts";
 
@@ -65,6 +66,8 @@ interface Settings {
   preferredOutputLocation?: OutputLocation | Readonly<Record<string, OutputLocation>>;
   /** Profiles from the start, with the loading. */
   enableProfiling?: boolean;
+  /** Changes what the model and its runs may take. */
+  limits?: Limits;
 }
 
 export interface SessionOptions extends Settings, Transfer, IgnoredSessionOptions {}
@@ -74,6 +77,8 @@ export type CheckedOptions = Required<Settings> & Transfer;
 export interface RunOptions extends IgnoredOptions {
   /** Refuses the run. */
   terminate?: boolean;
+  /** The milliseconds that the run may take once it starts, in place of the session's `limits.timeout`. */
+  timeout?: number;
   /** Has no effect. */
   tag?: string;
 }
@@ -93,6 +98,7 @@ export function checkOptions(options: unknown): CheckedOptions {
     freeDimensionOverrides,
     preferredOutputLocation,
     enableProfiling,
+    limits,
     signal,
     onProgress,
   } = options as SessionOptions;
@@ -117,6 +123,7 @@ export function checkOptions(options: unknown): CheckedOptions {
     freeDimensionOverrides: freeDimensionOverrides ?? {},
     preferredOutputLocation: preferred,
     enableProfiling: Boolean(enableProfiling),
+    limits: checkLimits(limits ?? {}),
     signal: signal ?? undefined,
     onProgress,
   };

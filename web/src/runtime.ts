@@ -1,6 +1,7 @@
 import { type ErrorDetails, failure, OrtolanError } from "./error.ts";
 import { Bridge } from "./gpu/bridge.ts";
 import type { Connection, GpuRequest } from "./gpu/connect.ts";
+import { type Limits, MODEL_LIMITS } from "./limits.ts";
 import { compileModule, type Kernels } from "./modules.ts";
 import type { Step } from "./placement.ts";
 import { ResultReader } from "./results.ts";
@@ -8,12 +9,15 @@ import { recruit, Team } from "./threads/pool.ts";
 import type { RunCommands } from "./threads/slot.ts";
 import type { Checked, Declaration } from "./values.ts";
 import { systemCalls } from "./wasi.ts";
+import { watched } from "./watch.ts";
 
 /** The exports of wasm/runtime, which documents them. */
 interface Exports {
   memory: WebAssembly.Memory;
   _initialize(): void;
   reserve(size: number): number;
+  setLimits(...limits: number[]): void;
+  setTimeLimit(milliseconds: number): void;
   decode(size: number): number;
   supply(file: number, size: number): void;
   fixDimension(size: number): void;
@@ -60,6 +64,7 @@ export class Runtime {
   private bridge: Bridge | undefined;
   private team: Team | undefined;
   private extents = 0;
+  private timeLimit = Number.POSITIVE_INFINITY;
   private heap = new Uint8Array();
   private numbers = new Float64Array();
 
@@ -91,6 +96,7 @@ export class Runtime {
 
   private async instantiate(goModule: WebAssembly.Module, kernelModule: WebAssembly.Module | undefined): Promise<void> {
     let runCommands: RunCommands;
+    let runWatched: RunCommands | undefined;
     const instance = await WebAssembly.instantiate(goModule, {
       wasi_snapshot_preview1: systemCalls(
         () => this.go.memory.buffer,
@@ -101,7 +107,9 @@ export class Runtime {
       // The kernels import Go's memory, so they come second, and Go reaches them through this function.
       kernels: {
         run: (code: number, end: number, frame: number, frames: number, stride: number) =>
-          frames > 1 ? (this.team as Team).run(code, end, frame, frames, stride) : runCommands(code, end, frame),
+          frames > 1 && !runWatched
+            ? (this.team as Team).run(code, end, frame, frames, stride)
+            : (runWatched ?? runCommands)(code, end, frame),
       },
       gpu: Object.fromEntries(
         GPU_IMPORTS.map((name) => [
@@ -110,6 +118,11 @@ export class Runtime {
         ]),
       ),
       host: {
+        watch: (milliseconds: number) => {
+          runWatched = milliseconds
+            ? watched(runCommands, this.go.memory, performance.now() + milliseconds)
+            : undefined;
+        },
         read: (file: number, offset: number, address: number, size: number) =>
           this.memory().set((this.files[file] as Uint8Array).subarray(offset, offset + (size >>> 0)), address >>> 0),
         reply: (address: number, size: number) => {
@@ -167,7 +180,8 @@ export class Runtime {
   }
 
   /** Returns the locations of the model's external data files. */
-  decode(model: Uint8Array): string[] {
+  decode(model: Uint8Array, limits: Limits): string[] {
+    this.call(() => this.go.setLimits(...MODEL_LIMITS.map((name) => limits[name] ?? 0)));
     this.files = [model];
     this.attempt(() => this.go.decode(model.length));
     this.files = [];
@@ -284,6 +298,12 @@ export class Runtime {
     return address === PAUSED
       ? undefined
       : new ResultReader(this.memory(), this.numbers, address / 8, this.reply as string[][]);
+  }
+
+  /** Holds for the runs that follow. */
+  setTimeLimit(milliseconds: number): void {
+    if (milliseconds !== this.timeLimit) this.call(() => this.go.setTimeLimit(milliseconds));
+    this.timeLimit = milliseconds;
   }
 
   setTimed(timed: boolean): void {

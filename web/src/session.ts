@@ -1,10 +1,12 @@
 import { abortable } from "./download.ts";
 import type { CommonType, NumericData } from "./element-types.ts";
+import { env } from "./env.ts";
 import { failure, reasonOf } from "./error.ts";
 import { isBuffer, locationOf, readExternalData, readModel } from "./files.ts";
 import { type Connection, connect } from "./gpu/connect.ts";
 import { countReader, type Destination, GpuRunner } from "./gpu/runner.ts";
 import { mayPay, mayStandBy, STANDING_BY } from "./gpu/standby.ts";
+import { checkTimeout, type Limits } from "./limits.ts";
 import * as options from "./options.ts";
 import { type Choice, choose, type Placement, placementOf, type Step } from "./placement.ts";
 import { Parcel, Remote, wantsProxy } from "./proxy/remote.ts";
@@ -67,6 +69,9 @@ function runnerFor(runtime: Runtime, choice: Choice, answer: Answer): GpuRunner 
     : undefined;
 }
 
+/** Counts the sessions that are loading, or loaded and not released. */
+let liveSessions = 0;
+
 /** A loaded model. Each session has its own wasm memory. */
 export class InferenceSession {
   readonly inputNames: readonly string[];
@@ -80,6 +85,7 @@ export class InferenceSession {
   /** Says, for each output, whether it should stay on the GPU. */
   #kept: boolean[] = [];
   readonly #queue = new Queue();
+  #limits: Limits = {};
   #running = false;
   #timed = false;
   #trace = new TraceRecorder();
@@ -117,7 +123,24 @@ export class InferenceSession {
       source = new Uint8Array(model, offset, length);
     }
     const settings = options.checkOptions(rest[0] ?? {});
-    return abortable(settings.signal, () => InferenceSession.#load(source, settings));
+    return abortable(settings.signal, () => InferenceSession.#admit(source, settings));
+  }
+
+  static async #admit(source: options.FileSource, settings: options.CheckedOptions): Promise<InferenceSession> {
+    if (liveSessions >= (env.maxSessions ?? Number.POSITIVE_INFINITY)) {
+      throw failure(
+        "LIMIT_EXCEEDED",
+        `env.maxSessions is ${env.maxSessions}; release() the sessions that are not in use`,
+      );
+    }
+    liveSessions++;
+    const session = await InferenceSession.#load(source, settings).catch((error) => {
+      liveSessions--;
+      throw error;
+    });
+    // After an abort, nobody gets the session.
+    if (settings.signal?.aborted) await session.release();
+    return session;
   }
 
   static async #load(source: options.FileSource, settings: options.CheckedOptions): Promise<InferenceSession> {
@@ -127,6 +150,7 @@ export class InferenceSession {
     const session = remote
       ? new InferenceSession(remote, choice, remote.inputs, remote.outputs)
       : await InferenceSession.#loadHere(source, settings, choice);
+    session.#limits = settings.limits;
     if (settings.enableProfiling) {
       session.startProfiling();
       session.#trace.add("create", started, performance.now());
@@ -144,7 +168,7 @@ export class InferenceSession {
     const connecting = choice.gpu && connect(choice.gpu);
     const [bytes, runtime] = await loading;
     signal?.throwIfAborted();
-    const files = await readExternalData(runtime.decode(bytes), settings, locationOf(source));
+    const files = await readExternalData(runtime.decode(bytes, settings.limits), settings, locationOf(source));
     const standsBy = choice.gpu?.selective && files.size === 0 && mayStandBy(bytes, settings);
     const gpu = standsBy ? undefined : runnerFor(runtime, choice, await connecting);
     signal?.throwIfAborted();
@@ -167,7 +191,7 @@ export class InferenceSession {
       if (typeof answer === "string") return;
       try {
         const runtime = await Runtime.createThreaded(choice.kernels);
-        runtime.decode(model);
+        runtime.decode(model, this.#limits);
         const gpu = runnerFor(runtime, choice, answer);
         runtime.link(new Map(), dimensions);
         engine.runtime.release();
@@ -215,16 +239,19 @@ export class InferenceSession {
   async run(feeds: Feeds, fetches?: unknown, last?: unknown): Promise<InferenceSession.ReturnType<Value>> {
     const inputs = this.#checkFeeds(feeds);
     const targets = this.#checkFetches(fetches);
-    if (((targets ? last : fetches) as options.RunOptions | undefined)?.terminate) {
+    const settings = (targets ? last : (fetches ?? last)) as options.RunOptions | undefined;
+    const timeout = checkTimeout(settings?.timeout ?? this.#limits.timeout ?? Number.POSITIVE_INFINITY);
+    if (settings?.terminate) {
       throw failure("TERMINATED", "the run was refused, because its terminate option is set");
     }
     const engine = this.#live;
-    if (engine instanceof Remote) return this.#runRemotely(engine, inputs, { ...feeds }, targets);
+    if (engine instanceof Remote) return this.#runRemotely(engine, inputs, { ...feeds }, targets, timeout);
     this.#leaveStandby(engine, inputs, targets);
     const { runtime, gpu } = engine;
     if (gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
-      return this.#enqueue(engine, inputs, { ...feeds }, targets);
+      return this.#enqueue(engine, inputs, { ...feeds }, targets, timeout);
     }
+    runtime.setTimeLimit(timeout);
     const started = this.#timed ? performance.now() : undefined;
     const outputs = this.#deliver(this.#runOnCpu(runtime, inputs, targets), targets);
     this.#record(runtime, started);
@@ -247,7 +274,13 @@ export class InferenceSession {
   }
 
   /** A run that cannot start at once copies its inputs, because the caller may fill the same arrays for the next. */
-  #enqueue(engine: Engine, checked: Checked[], feeds: Feeds, targets: Targets): Promise<Record<string, Value>> {
+  #enqueue(
+    engine: Engine,
+    checked: Checked[],
+    feeds: Feeds,
+    targets: Targets,
+    timeout: number,
+  ): Promise<Record<string, Value>> {
     const unreachable = (input: Checked) => "buffer" in input && !engine.gpu?.reaches(input);
     const held = this.#queue.busy || checked.some(unreachable) ? checked.map(snapshot) : checked;
     countReader(checked, 1);
@@ -258,6 +291,7 @@ export class InferenceSession {
           if (unreachable(input)) held[index] = await this.#download(this.inputNames[index] as string, feeds);
         }
         runtime.setTimed(this.#timed);
+        runtime.setTimeLimit(timeout);
         const started = this.#timed ? performance.now() : undefined;
         this.#running = true;
         const results = gpu
@@ -272,7 +306,13 @@ export class InferenceSession {
     });
   }
 
-  #runRemotely(remote: Remote, checked: Checked[], feeds: Feeds, targets: Targets): Promise<Record<string, Value>> {
+  #runRemotely(
+    remote: Remote,
+    checked: Checked[],
+    feeds: Feeds,
+    targets: Targets,
+    timeout: number,
+  ): Promise<Record<string, Value>> {
     const parcel = new Parcel();
     const onGpu = this.inputNames.filter((_, index) => "buffer" in (checked[index] as Checked));
     for (const name of this.inputNames) if (!onGpu.includes(name)) parcel.add(name, feeds[name]);
@@ -282,7 +322,7 @@ export class InferenceSession {
         parcel.add(name, feeds[name]);
       }
       const started = this.#timed ? performance.now() : undefined;
-      const results = await remote.run(parcel, targets ? [...targets.keys()] : this.outputNames, this.#timed);
+      const results = await remote.run(parcel, targets ? [...targets.keys()] : this.outputNames, this.#timed, timeout);
       this.#record(remote, started);
       return this.#deliver(
         this.outputNames.map((name) => results.get(name)),
@@ -390,6 +430,7 @@ export class InferenceSession {
     const engine = this.#engine;
     this.#engine = this.#standby = undefined;
     await this.#queue.add(async () => {
+      if (engine) liveSessions--;
       if (engine instanceof Remote) return engine.release();
       engine?.gpu?.release();
       engine?.runtime.release();

@@ -111,3 +111,16 @@ test("where workers are forbidden, the session stays on the page", async (t) => 
   });
   assert.equal(proxied, false);
 });
+
+test("limits and timeouts reach a proxied session", async () => {
+  const messages = await page.evaluate(async () => {
+    ortolan.env.wasm.proxy = true;
+    const create = (limits) => ortolan.InferenceSession.create("/fixtures/count.onnx", { limits });
+    const session = await create({ timeout: 30 });
+    const feeds = { trips: new ortolan.Tensor("int64", [2n ** 62n]) };
+    const attempts = [create({ nodes: 1 }), session.run(feeds), session.run(feeds, { timeout: 20 })];
+    const outcomes = await Promise.allSettled([...attempts, session.release()]);
+    return `${session.placement.proxied} ${outcomes.map(({ reason }) => reason?.message)}`;
+  });
+  assert.match(messages, /^true .*limit of 1 nodes.*30 ms.*20 ms/);
+});

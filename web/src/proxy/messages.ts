@@ -18,7 +18,13 @@ export interface Calls {
     locations: Record<ModuleName, string>;
     flags: { wasm: object; webgpu: object };
   }): { inputs: readonly ValueMetadata[]; outputs: readonly ValueMetadata[]; placement: Placement };
-  run(request: { session: number; feeds: Record<string, Feed>; fetches: readonly string[]; timed: boolean }): {
+  run(request: {
+    session: number;
+    feeds: Record<string, Feed>;
+    fetches: readonly string[];
+    timed: boolean;
+    timeout: number;
+  }): {
     outputs: Record<string, Feed>;
     placement: Placement;
     /** Each step's time, if the run was timed. */

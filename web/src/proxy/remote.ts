@@ -102,8 +102,17 @@ export class Remote {
     return () => channel.call("release", { session }).then(leave, leave);
   }
 
-  async run({ feeds, transfer }: Parcel, fetches: readonly string[], timed: boolean): Promise<Map<string, Value>> {
-    const reply = await this.channel.call("run", { session: this.session, feeds, fetches, timed }, { transfer });
+  async run(
+    { feeds, transfer }: Parcel,
+    fetches: readonly string[],
+    timed: boolean,
+    timeout: number,
+  ): Promise<Map<string, Value>> {
+    const reply = await this.channel.call(
+      "run",
+      { session: this.session, feeds, fetches, timed, timeout },
+      { transfer },
+    );
     this.placement = reply.placement;
     this.#milliseconds = reply.milliseconds;
     return new Map(Object.entries(reply.outputs).map(([name, value]) => [name, unpack(value)]));

@@ -37,10 +37,10 @@ const handlers: Handlers = {
     return { inputs: session.inputMetadata, outputs: session.outputMetadata, placement: session.placement };
   },
 
-  async run({ session: id, feeds, fetches, timed }, _, transfer) {
+  async run({ session: id, feeds, fetches, timed, timeout }, _, transfer) {
     const session = sessions.get(id) as InferenceSession;
     if (timed) session.startProfiling();
-    const results = await session.run(feeds, fetches);
+    const results = await session.run(feeds, fetches, { timeout });
     const outputs = Object.entries(results).map(([name, value]) => [name, pack(value, ({ data }) => data, transfer)]);
     const milliseconds = timed ? session.endProfiling().map((step) => step.milliseconds) : [];
     return { outputs: Object.fromEntries(outputs), placement: session.placement, milliseconds };
