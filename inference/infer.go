@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// smallBuffer is the size of buffer that a request of any size may reuse.
+const smallBuffer = 1 << 20
+
 func (s *Server) infer(w http.ResponseWriter, r *http.Request, name string) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
 		refuse(http.StatusUnsupportedMediaType, "the Content-Encoding is %.20q; send the body uncompressed", encoding)
@@ -24,7 +27,8 @@ func (s *Server) infer(w http.ResponseWriter, r *http.Request, name string) {
 	defer s.reading.take(limit, 2*s.maxBody(), s.Sleep)()
 
 	answer, _ := s.buffers.Get().(*response)
-	if answer == nil {
+	// The quota counts only the body, so a small one that is slow to come must not hold the buffer of a large answer.
+	if answer == nil || cap(answer.body) > max(2*limit, smallBuffer) {
 		answer = &response{}
 	}
 	defer s.buffers.Put(answer)

@@ -46,11 +46,18 @@ func newModel(name string, session *core.Session) (*model, error) {
 func (m *model) infer(r *response, jsonSize int) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	answered := false
+	defer func() {
+		if !answered { // A refused request must not keep memory from all that follow it.
+			clear(m.staged)
+		}
+	}()
 	asked := parseRequest(m, r.body, jsonSize)
 	r.body = r.body[:0]
 	if err := m.session.Borrow(asked.inputs, func(results []core.Tensor) { r.write(m, asked, results) }); err != nil {
 		panic(err)
 	}
+	answered = true
 }
 
 type object = map[string]any

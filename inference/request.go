@@ -130,11 +130,14 @@ func (p *parser) input() {
 	})
 	index := indexOf("input", name, p.model.session.Inputs())
 	in := input{name: name, Tensor: &p.model.staged[index]}
+	declared := content(p.model.session.Inputs()[index]).Type
 	switch in.Type, in.Shape = typeNamed(datatype), shape; {
 	case p.inputs[index].Type != tensor.Undefined:
 		in.refuse("is given twice")
 	case in.Type == tensor.Undefined:
 		in.refuse("has the datatype %.200q; expected one such as FP32, INT64, BOOL or BYTES", datatype)
+	case declared != tensor.Undefined && in.Type != declared:
+		in.refuse("has type %v; expected %v", in.Type, declared)
 	case shape == nil:
 		in.refuse("has no shape")
 	case (binarySize < 0) == (dataSize < 0):
@@ -142,7 +145,7 @@ func (p *parser) input() {
 	case binarySize > len(p.tail):
 		in.refuse("has a binary_data_size of %d, and only %d bytes are left after the JSON, whose length the %s header gives",
 			binarySize, len(p.tail), jsonSizeHeader)
-	case in.Count() > max(binarySize, dataSize):
+	case in.Count() > max(binarySize, (dataSize+1)/2): // In JSON, an element takes at least a digit and a comma.
 		in.refuse("has too little data for the %d elements of shape %v", in.Count(), shape)
 	}
 	if in.Type == tensor.String {

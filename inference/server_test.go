@@ -151,6 +151,7 @@ var requests = []struct {
 	{"echo", x("FP32", "[1"+strings.Repeat(",1", 32)+"]", `"data":[1]`), 400, "at most 32 dimensions"},
 	{"echo", x("FP32", "[4294967296,4294967296]", `"data":[1]`), 400, "overflows"},
 	{"echo", x("FP32", "[1000000000]", `"data":[1]`), 400, "too little data"},
+	{"echo", x("INT64", "[8]", `"data":"abcdefgh"`), 400, "too little data"},
 	{"echo", x("FP32", "[1]", `"data":null`), 400, "either data or"},
 	{"echo", x("FP32", "[1]", `"data":[1,2]`), 400, "more than the 1 elements"},
 	{"echo", x("FP32", "[3]", `"data":[1,2]`), 400, "has 2 elements; expected 3"},
@@ -185,6 +186,17 @@ func TestRequests(t *testing.T) {
 	}
 	expect(t, post(s, "echo", "{}", jsonSizeHeader, "3"), 400, "from 1 to 2")
 	expect(t, post(s, "echo", "{}", "Content-Encoding", "gzip"), 415, "uncompressed")
+}
+
+func TestARefusedRequestKeepsNoMemory(t *testing.T) {
+	s := newServer()
+	for _, last := range []string{"2", "null"} { // One fails at a node, and one while it is parsed.
+		expect(t, post(s, "pick", x("INT64", "[300]", `"data":[`+strings.Repeat("0,", 299)+last+"]")), 400, "")
+		if held := cap(s.model("pick", 0).staged[0].Data); held > 0 {
+			t.Errorf("%d bytes are kept after a list that ends in %s", held, last)
+		}
+	}
+	expect(t, post(s, "pick", x("INT64", "[1]", `"data":[1]`)), 200, `"data":[20]`)
 }
 
 type endless struct{ read int }

@@ -66,8 +66,9 @@ func (p *Pool) Handle(text string) uint32 {
 
 // Reserve raises a fault unless the run may make a string of the given length.
 func (p *Pool) Reserve(length int) {
-	if p.lent+length > maxLent {
-		fault.Raise(fault.Limit, "the strings of one run exceed the limit of %d bytes", maxLent)
+	// Each string is too small for requireRoom to see, so a host with little Room needs a lower limit.
+	if limit := min(maxLent, Room/3); p.lent+length > limit {
+		fault.Raise(fault.Limit, "the strings of one run exceed the limit of %d bytes", limit)
 	}
 }
 

@@ -111,7 +111,24 @@ func (f *fetched) read(name, key string) (core.Source, error) {
 		return nil, fmt.Errorf("cannot read %s/%s: %w", name, key, err)
 	}
 	*f = append(*f, file)
-	return sourceOf(file), nil
+	source := sourceOf(file)
+	if found := impostor(source); found != "" {
+		return nil, fmt.Errorf("%s/%s is %s", name, key, found)
+	}
+	return source, nil
+}
+
+// impostor names what assets and checkouts give in place of a file. External data has no format that would expose it.
+func impostor(source core.Source) string {
+	start := make([]byte, min(source.Size(), 64))
+	_, _ = source.ReadAt(start, 0) // The bytes are in memory.
+	switch text := strings.ToLower(strings.TrimSpace(string(start))); {
+	case strings.HasPrefix(text, "<!doctype html"), strings.HasPrefix(text, "<html"):
+		return "an HTML page, which assets may give for a path that does not exist"
+	case strings.HasPrefix(text, "version https://git-lfs."):
+		return "a Git LFS pointer, which `git lfs pull` replaces with the file"
+	}
+	return ""
 }
 
 // arrayBuffer lets weights go straight from JavaScript's bytes to their place.

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { InferenceSession, Tensor, type Value } from "../src/index.ts";
 import { type Command, UsageError } from "./command.ts";
@@ -51,7 +51,8 @@ function write(outputs: [string, Value][], folder: string, format: string): stri
   const taken = new Set<string>();
   const files = outputs.map(([name, value]) => {
     const stem = join(folder, fileStem(name, taken));
-    if (!(value instanceof Tensor)) return { path: `${stem}.json`, contents: asJson(plain(value)) };
+    // With a plain .json, a model could name its output after package.json.
+    if (!(value instanceof Tensor)) return { path: `${stem}.output.json`, contents: asJson(plain(value)) };
     try {
       return {
         path: `${stem}.${format}`,
@@ -62,7 +63,11 @@ function write(outputs: [string, Value][], folder: string, format: string): stri
     }
   });
   mkdirSync(folder, { recursive: true });
-  for (const { path, contents } of files) writeFileSync(path, contents);
+  for (const { path, contents } of files) {
+    // A link of that name is replaced, because it may lead out of the folder.
+    rmSync(path, { force: true });
+    writeFileSync(path, contents, { flag: "wx" });
+  }
   return files.map(({ path }) => path);
 }
 

@@ -40,8 +40,10 @@ export async function request(url: string, signal?: AbortSignal): Promise<Respon
   const response = await fetch(url, { signal }).catch((cause) => {
     throw readFailure(url, cause);
   });
-  if (!response.ok) throw readFailure(url, `HTTP status ${response.status}`);
-  return response;
+  if (response.ok) return response;
+  // A body that nobody reads holds its connection until it is collected.
+  response.body?.cancel().catch(() => {});
+  throw readFailure(url, `HTTP status ${response.status}`);
 }
 
 export async function bodyOf(response: Response, file: string, { onProgress }: Transfer = {}): Promise<Uint8Array> {

@@ -124,6 +124,15 @@ test("tensors survive the way from .npy to .pb and back, and stay in their folde
   assert.deepEqual(readdirSync(join(project, "out")).sort(), ["_._y.npy", "_._y.pb"]);
 });
 
+test("run replaces a link in the output folder, and leaves its target alone", () => {
+  mkdirSync(join(project, "linked"));
+  writeFileSync(join(project, "precious"), "kept");
+  symlinkSync("../precious", join(project, "linked", "_._y.npy"));
+  json(0, "run", "climbing.onnx", npy("one.npy", "|u1", "(1,)", "07"), "-o", "linked");
+  assert.equal(String(contents("precious")), "kept");
+  assert.deepEqual(contents("linked/_._y.npy"), contents("one.npy"));
+});
+
 test("run takes a folder of ONNX's test data", () => {
   const folder = join(process.env.ORTOLAN_NODE_CASES, "test_add");
   json(0, "run", join(folder, "model.onnx"), join(folder, "test_data_set_0"), "-o", "add", "--format", "pb");

@@ -176,6 +176,16 @@ describe("the inference Worker", () => {
     await assertRefused(ready({ TOKEN }), 500, /MODELS must map/);
   });
 
+  test("it names an HTML page or a Git LFS pointer in place of a model", async (t) => {
+    const impostors = { page: join(project, "page"), pointer: join(project, "pointer") };
+    writeFileSync(impostors.page, "<!DOCTYPE html>");
+    writeFileSync(impostors.pointer, "version https://git-lfs.github.com/spec/v1\n");
+    const variables = { TOKEN, MODELS: { page: "ASSETS/page", pointer: "BUCKET/pointer" } };
+    const { origin } = await start(t, { upload: server, files: impostors, variables });
+    await assertRefused(fetch(`${origin}/v2/models/page/ready`, { headers }), 400, /an HTML page/);
+    await assertRefused(fetch(`${origin}/v2/models/pointer/ready`, { headers }), 400, /a Git LFS pointer/);
+  });
+
   test("it takes a bundled model, and starts again for a new token or after a crash", async (t) => {
     const { origin } = await start(t, { upload: sources });
     const status = async (configured, given) => {
