@@ -29,7 +29,7 @@ func (r *recorder) moves(step *provider.Step, moves []provider.Move) bool {
 		// A move within the output may read what it has just written, so it stays on one thread.
 		source, work := out, 0.0
 		if move.Source != provider.FromOutput {
-			source, work = r.operand(step.In[move.Source]), elementWork*float64(size*tensor.Count(move.Walk.Extents))/4
+			source, work = r.operand(step.In[move.Source]), elementWork*float64(size*tensor.Count(move.Extents))/4
 		}
 		r.shared(work, func() { r.copyInTiles(out.plus(move.To*size), source.plus(move.From*size), move.Walk, size) })
 	}

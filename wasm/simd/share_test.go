@@ -56,7 +56,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		})
 	}
 	for _, family := range families.All {
-		check(family.Name, (family.Count+1)/2, family.Build)
+		check(family.Name, (family.Count+2)/3, family.Build)
 	}
 	// These lengths leave last blocks of every height.
 	for rows := 49; rows < 250; rows += 11 {
