@@ -83,7 +83,7 @@ func TestConstantsPastTheFoldLimitAreComputedInRuns(t *testing.T) {
 	}
 }
 
-// Each model's work is set by its input n. At the large n, it would take minutes or more.
+// Each model's work is set by its input n. At the large n, it would take far longer than the limit.
 func TestTimeLimitStopsARun(t *testing.T) {
 	ones := func(g *graph, leading ...int) string {
 		shape := g.Op("Concat", attributes{"axis": 0}, g.Ints(leading...), "n", "n")
@@ -105,6 +105,17 @@ func TestTimeLimitStopsARun(t *testing.T) {
 			x := ones(g, 1, 1)
 			return g.Op("Conv", attributes{"auto_pad": "SAME_UPPER"}, x, x)
 		}},
+		"Det": {3000, func(g *graph) string { return g.Op("Det", nil, g.Op("EyeLike", nil, g.Op("Squeeze", nil, ones(g, 1)))) }},
+		"NonMaxSuppression": {800, func(g *graph) string {
+			scores := g.Op("Reshape", nil, ones(g, 1), g.Ints(1, 1, -1))
+			points := g.Op("Reshape", nil, ones(g, 4), g.Ints(1, -1, 4))
+			picked := g.Op("NonMaxSuppression", nil, points, scores, g.Ints(1<<30))
+			return g.Op("Cast", attributes{"to": int(tensor.Float32)}, g.Op("ReduceMax", nil, picked))
+		}},
+		"MaxRoiPool": {800, func(g *graph) string {
+			regions := g.Op("Mul", nil, g.Op("Reshape", nil, ones(g, 1), g.Ints(-1, 1)), g.Constant(floats(0, 0, 0, 999, 999)))
+			return g.Op("MaxRoiPool", attributes{"pooled_shape": []int{1, 1}}, ones(g, 1, 1), regions)
+		}},
 		"MaxPool": {800, func(g *graph) string {
 			return g.Op("MaxPool", attributes{"auto_pad": "SAME_UPPER", "kernel_shape": []int{999, 999}}, ones(g, 1, 1))
 		}},
@@ -113,10 +124,10 @@ func TestTimeLimitStopsARun(t *testing.T) {
 			g := &graph{}
 			g.Input("n", tensor.Int64, 1)
 			session := load(t, g.Finish("y", g.Op("ReduceMin", attributes{"keepdims": 0}, g.Op("Sign", nil, c.build(g)))).Model(23))
-			session.SetTimeLimit(300 * time.Millisecond)
+			session.SetTimeLimit(200 * time.Millisecond)
 			start := time.Now()
 			_, err := session.Run(feeds{"n": modelfile.Ints(c.large)})
-			if expectFault(t, err, fault.TimedOut, "300 ms"); time.Since(start) > 5*time.Second {
+			if expectFault(t, err, fault.TimedOut, "200 ms"); time.Since(start) > 5*time.Second {
 				t.Errorf("the run took %v", time.Since(start))
 			}
 			session.SetTimeLimit(0)

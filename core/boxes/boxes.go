@@ -4,6 +4,7 @@ package boxes
 import (
 	"math"
 
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
 
@@ -15,6 +16,8 @@ type Suppressor struct {
 	Most int
 	// A box needs a score above Score, unless that is NaN. It is skipped for an intersection over union above Overlap.
 	Score, Overlap float32
+	// Deadline may be nil.
+	Deadline *limit.Deadline
 
 	kept    []box
 	waiting candidates
@@ -25,6 +28,7 @@ func (s *Suppressor) Select(corners, scores []float32, pick func(int)) {
 	s.waiting = s.waiting[:0].collect(scores, s.Score)
 	s.kept = tensor.Grow(s.kept[:0], min(len(s.waiting), s.Most))
 	for len(s.waiting) > 0 && len(s.kept) < s.Most {
+		s.Deadline.Spend(len(s.kept))
 		var i int
 		i, s.waiting = s.waiting.pop()
 		if next := newBox(corners[4*i:], s.Centered); !next.overlaps(s.kept, s.Overlap) {

@@ -55,7 +55,7 @@ func (e *Engine) find(g *graph.Graph, start int) (*variant, *instance) {
 		}
 	}
 	segment := e.lowerer.Segment(g, start, e.slots)
-	v := &variant{Segment: segment, program: newProgram(segment.Graph, &e.deadline)}
+	v := &variant{Segment: segment, program: newProgram(segment.Graph, &e.model.Deadline)}
 	for _, slot := range v.Inputs {
 		v.remote = append(v.remote, e.slots[slot].Remote != nil)
 	}

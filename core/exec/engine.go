@@ -11,7 +11,6 @@ import (
 	"ortolan/core/fault"
 	"ortolan/core/graph"
 	"ortolan/core/ir"
-	"ortolan/core/limit"
 	"ortolan/core/lower"
 	"ortolan/core/ops"
 	"ortolan/core/provider"
@@ -32,11 +31,10 @@ type Engine struct {
 	variants    map[*graph.Graph][][]*variant
 	slots       []lower.Slot
 	// kept is storage for the values that outlive their segment, and so its use of the arena.
-	kept     map[int]*tensor.Tensor
-	arena    provider.Scratch
-	results  map[*graph.Graph][]tensor.Tensor
-	symbols  []int
-	deadline limit.Deadline
+	kept    map[int]*tensor.Tensor
+	arena   provider.Scratch
+	results map[*graph.Graph][]tensor.Tensor
+	symbols []int
 	// ran lists the instances of the last run, and seen is the same as a set.
 	ran  []*instance
 	seen map[*instance]bool
@@ -67,7 +65,7 @@ func (e *Engine) Prepare(inputs []tensor.Tensor) {
 
 // Run computes the model's outputs. They are valid until the next run, and may be views of the inputs.
 func (e *Engine) Run(inputs []tensor.Tensor) []tensor.Tensor {
-	e.deadline.Start(e.model.Limits.Time)
+	e.model.Deadline.Start(e.model.Limits.Time)
 	if e.accelerator != nil {
 		return e.runAccelerated(inputs)
 	}
@@ -101,7 +99,7 @@ func (e *Engine) feed(g *graph.Graph, inputs []tensor.Tensor) {
 }
 
 func (e *Engine) invoke(g *graph.Graph, inputs []tensor.Tensor) []tensor.Tensor {
-	e.deadline.Check()
+	e.model.Deadline.Check()
 	e.feed(g, inputs)
 	var inArena []int
 	for position := 0; position < len(g.Nodes); {
@@ -162,7 +160,7 @@ func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 	for i, slot := range v.Inputs {
 		in.inputs[i].Data = e.slots[slot].Data
 	}
-	in.run(e.Timed, &e.deadline)
+	in.run(e.Timed, &e.model.Deadline)
 	for i, slot := range v.Outputs {
 		out := &in.outputs[i]
 		result := lower.Slot{Tensor: tensor.Tensor{Type: out.Type, Shape: out.Shape}, Constant: out.Constant}
@@ -206,7 +204,7 @@ func (e *Engine) keep(slot int, t tensor.Tensor) tensor.Tensor {
 
 func (e *Engine) runNode(node *graph.Node) {
 	defer fault.Blame(&node.Origin)
-	e.deadline.Check()
+	e.model.Deadline.Check()
 	results := ops.Of(node).Run(&ops.Execution{
 		Attributes: ops.Attributes{Node: node}, Builder: e.lowerer.Builder(), Strings: e.model.Strings,
 		In: e.read(nil, node.In), Invoke: e.invoke,

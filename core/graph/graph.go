@@ -21,6 +21,8 @@ type Model struct {
 	// Log is the decoded model's. If it is set, the nodes with faults are left out, so nothing writes their results.
 	Log    *fault.Log
 	Limits limit.Limits
+	// Deadline is that of the current run.
+	Deadline limit.Deadline
 	// Unoptimized makes the primitives run as the operators give them.
 	Unoptimized bool
 }
@@ -60,6 +62,8 @@ type Node struct {
 	Compiled any
 	// State is what the operator keeps for the whole session, across lowerings and runs.
 	State any
+	// Deadline is the model's. An operator whose own code takes more than linear time spends it as it goes.
+	Deadline *limit.Deadline
 }
 
 // Reads lists the node's inputs and captures.

@@ -150,7 +150,7 @@ func (l *linker) lookup(s *scope, name string) *Value {
 func (l *linker) nodes(sources []*onnx.Node, s *scope) {
 	nodes := make([]*Node, len(sources))
 	for i, source := range sources {
-		nodes[i] = &Node{Origin: OriginOf(source, s.opsets.of(source.Domain))}
+		nodes[i] = &Node{Origin: OriginOf(source, s.opsets.of(source.Domain)), Deadline: &l.model.Deadline}
 		l.defineOutputs(nodes[i], source, s)
 	}
 	for i, source := range sources {

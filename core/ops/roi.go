@@ -6,6 +6,7 @@ import (
 	"ortolan/core/dim"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
 
@@ -26,6 +27,7 @@ type binTap struct {
 // regionPooler cuts regions of images into bins. A bin is the sum, or the greatest,
 // of the cells at each pair of a vertical and a horizontal tap, times both weights.
 type regionPooler struct {
+	deadline *limit.Deadline
 	greatest bool
 	bins     [2]int
 	// taps appends those of one bin, on an axis where the region has the given ends.
@@ -40,6 +42,7 @@ func (p *regionPooler) lower(c *Call, rois, batch *ir.Value) *ir.Value {
 	requireRank("the input", x, 4)
 	shape := dim.Shape{rois.Shape[0], dim.Of(p.bins[0]), dim.Of(p.bins[1]), x.Shape[1]}
 	images := fromStart(batch, x.Shape[0])
+	p.deadline = c.Node.Deadline
 	return c.Host(func(in, out []tensor.Tensor) {
 		if in[0].Type == tensor.Float32 {
 			poolRegions[float32](p, in, out[0])
@@ -63,6 +66,7 @@ func poolRegions[T float32 | float64](p *regionPooler, in []tensor.Tensor, resul
 			p.down = p.taps(p.down[:0], edge(1), edge(3), row, p.bins[0], height)
 			for column := range p.bins[1] {
 				p.across = p.taps(p.across[:0], edge(0), edge(2), column, p.bins[1], width)
+				p.deadline.Spend((len(p.down) + 1) * (len(p.across) + 1) * channels)
 				poolBin(p, out[:channels], cells, width)
 				out = out[channels:]
 			}

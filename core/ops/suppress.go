@@ -46,7 +46,7 @@ func nonMaxSuppression(e *Execution) []tensor.Tensor {
 	if !(overlap >= 0 && overlap <= 1) {
 		fault.Raise(fault.Value, "iou_threshold is %v; expected 0 to 1", overlap)
 	}
-	suppressor := boxes.Suppressor{Centered: e.flag("center_point_box"), Most: int(tensor.Int64.Truncate(most)), Score: float32(least), Overlap: float32(overlap)}
+	suppressor := boxes.Suppressor{Centered: e.flag("center_point_box"), Most: int(tensor.Int64.Truncate(most)), Score: float32(least), Overlap: float32(overlap), Deadline: e.Node.Deadline}
 	var selected []int64
 	for row, count := 0, s[2]; row*count < len(scores); row++ {
 		image, class := row/s[1], row%s[1]
