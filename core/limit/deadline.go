@@ -9,10 +9,12 @@ import (
 // workPerLook is about a millisecond of multiplications on the portable kernels.
 const workPerLook = 1 << 20
 
+var epoch = time.Now()
+
 // Deadline ends a run that takes too long. Nothing can interrupt wasm, so long work has to ask. A nil Deadline never passes.
 type Deadline struct {
-	started time.Time
-	allowed time.Duration
+	// started counts from epoch. A time.Time here would make the linker keep its formatting and time zones, in every download.
+	started, allowed time.Duration
 	// work is what has been spent since the last look at the clock.
 	work int
 }
@@ -20,7 +22,7 @@ type Deadline struct {
 // Start begins a run. With 0 allowed, it may take any time.
 func (d *Deadline) Start(allowed time.Duration) {
 	if d.allowed = allowed; allowed != 0 {
-		d.started = time.Now()
+		d.started = time.Since(epoch)
 	}
 }
 
@@ -28,7 +30,7 @@ func (d *Deadline) Start(allowed time.Duration) {
 func (d *Deadline) Set() bool { return d != nil && d.allowed != 0 }
 
 // Left is the time that remains of a limit that is Set.
-func (d *Deadline) Left() time.Duration { return d.allowed - time.Since(d.started) }
+func (d *Deadline) Left() time.Duration { return d.allowed - (time.Since(epoch) - d.started) }
 
 // Check raises a fault if the time is up.
 func (d *Deadline) Check() {
