@@ -72,7 +72,7 @@ export async function checkSteadiness(folder: string): Promise<void> {
   }
 }
 
-/** Over a tenfold range, quadratic growth makes a unit cost ten times as much. Caches and the collector explain up to three. */
+/** A unit may cost twice as much at the largest size as at the smallest. Quadratic growth would make that ten times. */
 async function expectLinear(
   unit: string,
   sizes: number[],
@@ -89,7 +89,7 @@ async function expectLinear(
   const ratio = (cost: "time" | "memory") => (costs.at(-1)?.[cost] as number) / (costs[0]?.[cost] as number);
   const ratios = `${ratio("time").toFixed(2)} times the time and ${ratio("memory").toFixed(2)} times the memory`;
   report(
-    ratio("time") <= 3 && ratio("memory") <= 2,
+    ratio("time") <= 2 && ratio("memory") <= 2,
     `each of ${sizes.at(-1)} ${unit} takes ${ratios} of each of ${sizes[0]}`,
   );
 }
