@@ -28,7 +28,7 @@ for (const variant of ["simd", "relaxed-simd"]) {
 
 const tests = join(root, "web", "test");
 const files = readdirSync(tests).filter((name) => name.endsWith(".test.js"));
-run("node", ["--import", "tsx", "--test", "--test-reporter=spec", ...files], {
+run("node", ["--import", "tsx", "--test", "--test-concurrency=2", "--test-reporter=spec", ...files], {
   cwd: tests,
   env: { ...cases, ORTOLAN_TARBALL: pack() },
 });

@@ -1,5 +1,6 @@
 import { type SpawnSyncOptions, spawnSync } from "node:child_process";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -8,6 +9,12 @@ export const dist = join(root, "dist");
 export const cache = process.env.ORTOLAN_CACHE ?? join(root, ".cache");
 
 export const wasmTarget = { GOOS: "wasip1", GOARCH: "wasm" };
+
+/** Finds the first of some programs that is installed. */
+export function onPath(...names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
 
 /** Runs a program in the project's root, and throws if it fails. `env` adds to the environment. */
 export function run(program: string, args: string[], { env, ...options }: SpawnSyncOptions = {}): void {
