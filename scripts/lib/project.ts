@@ -8,7 +8,7 @@ export const dist = join(root, "dist");
 /** Holds what is downloaded or unpacked. Git ignores it. */
 export const cache = process.env.ORTOLAN_CACHE ?? join(root, ".cache");
 
-export const wasmTarget = { GOOS: "wasip1", GOARCH: "wasm" };
+export const wasmTarget = { GOOS: "wasip1", GOARCH: "wasm", CGO_ENABLED: "0" };
 
 /** Finds the first of some programs that is installed. */
 export function onPath(...names: string[]): string | undefined {

@@ -3,7 +3,7 @@
 //	shrink FILE
 //
 // It removes what only stack traces need (symbols.go), and gives each compiled function
-// direct branches and loops in place of its dispatch loop (function.go, layout.go).
+// direct branches and loops in place of its dispatch loop (function.go, layout.go). The memory grows in larger steps (growth.go).
 // The collector, stack growth, goroutines, recover and the first lines of a fatal error work as before.
 // Tracebacks and runtime.Caller name no functions, files or lines.
 //
@@ -44,6 +44,9 @@ func shrink(linked []byte) []byte {
 	for i, symbol := range table.functions {
 		if !symbol.assembly() && m.types[i] == goFunctionType {
 			functions[i] = readFunction(m.bodies[i], symbol)
+		}
+		if symbol.name == "runtime.growMemory" {
+			m.growAhead(i)
 		}
 		if f := functions[i]; f != nil {
 			// A panic comes back only through a deferreturn.
