@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { ensureChromium } from "./lib/browser.ts";
 import { locateCases } from "./lib/cases.ts";
 import { pack } from "./lib/packed.ts";
-import { cache, dist, root, run, tool, wasmTarget, writeModels } from "./lib/project.ts";
+import { cache, dist, root, run, start, tool, wasmTarget, writeModels } from "./lib/project.ts";
 import { fetchRealModels } from "./lib/real-models.ts";
 
 const cases = locateCases();
@@ -12,19 +12,21 @@ ensureChromium();
 await fetchRealModels();
 writeModels("fixtures", join(cache, "fixtures"));
 
-run("go", ["test", "./..."], { env: cases });
-
 // Node 20 has relaxed SIMD only behind a flag, and its WASI can crash in a fast API call.
 const flags = process.versions.node.startsWith("20.")
   ? "--experimental-wasm-relaxed-simd --no-turbo-fast-api-calls"
   : "";
 const runner = `node --no-warnings ${flags} --import tsx "${join(root, "scripts", "go-wasm-exec.ts")}"`;
-for (const variant of ["simd", "relaxed-simd"]) {
-  console.log(`The ${variant} kernels:`);
-  run("go", ["test", "-count=1", "-exec", runner, "./wasm/simd"], {
-    env: { ...cases, ...wasmTarget, ORTOLAN_KERNELS: join(dist, `ortolan-${variant}.wasm`) },
+const testKernels = (variant: string) =>
+  start(`The ${variant} kernels`, "go", ["test", "-count=1", "-exec", runner, "./wasm/simd"], {
+    ...cases,
+    ...wasmTarget,
+    ORTOLAN_KERNELS: join(dist, `ortolan-${variant}.wasm`),
   });
-}
+await Promise.all([
+  start("Native Go", "go", ["test", "./..."], cases),
+  testKernels("simd").then(() => testKernels("relaxed-simd")),
+]);
 
 const tests = join(root, "web", "test");
 const files = readdirSync(tests).filter((name) => name.endsWith(".test.js"));

@@ -1,7 +1,8 @@
-import { type SpawnSyncOptions, spawnSync } from "node:child_process";
+import { execFile, type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const dist = join(root, "dist");
@@ -25,6 +26,22 @@ export function run(program: string, args: string[], { env, ...options }: SpawnS
     ...options,
   });
   if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed: ${error?.message ?? `status ${status}`}`);
+}
+
+/** Is `run` for programs that run side by side. It prints a program's output under its title, once it has ended. */
+export async function start(
+  title: string,
+  program: string,
+  args: string[],
+  env: Record<string, string>,
+): Promise<void> {
+  const options = { cwd: root, env: { ...process.env, ...env }, maxBuffer: 1 << 28 };
+  const { stdout, stderr, code } = await promisify(execFile)(program, args, options).catch((error) => ({
+    code: 1,
+    ...error,
+  }));
+  console.log(`${title}:\n${stdout}${stderr}`);
+  if (code !== undefined) throw new Error(`${program} ${args.join(" ")} failed`);
 }
 
 /** Runs a program that npm has installed. */

@@ -110,7 +110,7 @@ test("the sources of real clients have no type errors that they do not have with
       checkJs: true,
       strict: false,
       skipLibCheck: true,
-      paths: { "#common/*": ["./ocr/*"] },
+      paths: { "#common/*": ["./ocr/*"], "@huggingface/*": [join(thirdParty, "@huggingface", "*")] },
     };
     return typeErrors(cwd, 7, ["ocr", "transformers"], options);
   });
