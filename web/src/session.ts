@@ -14,6 +14,7 @@ import { Queue } from "./queue.ts";
 import type { ResultReader } from "./results.ts";
 import { type Report, Runtime } from "./runtime.ts";
 import { Tensor } from "./tensor.ts";
+import { giveWorkersATurn, workersNeedATurn } from "./threads/pool.ts";
 import { type ChromeTrace, TraceRecorder } from "./trace.ts";
 import {
   type Checked,
@@ -248,7 +249,7 @@ export class InferenceSession {
     if (engine instanceof Remote) return this.#runRemotely(engine, inputs, { ...feeds }, targets, timeout);
     this.#leaveStandby(engine, inputs, targets);
     const { runtime, gpu } = engine;
-    if (gpu || this.#queue.busy || inputs.some((input) => "buffer" in input)) {
+    if (gpu || this.#queue.busy || workersNeedATurn() || inputs.some((input) => "buffer" in input)) {
       return this.#enqueue(engine, inputs, { ...feeds }, targets, timeout);
     }
     runtime.setTimeLimit(timeout);
@@ -282,11 +283,13 @@ export class InferenceSession {
     timeout: number,
   ): Promise<Record<string, Value>> {
     const unreachable = (input: Checked) => "buffer" in input && !engine.gpu?.reaches(input);
-    const held = this.#queue.busy || checked.some(unreachable) ? checked.map(snapshot) : checked;
+    const yields = workersNeedATurn();
+    const held = yields || this.#queue.busy || checked.some(unreachable) ? checked.map(snapshot) : checked;
     countReader(checked, 1);
     return this.#queue.add(async () => {
       const { runtime, gpu } = engine;
       try {
+        if (yields) await giveWorkersATurn();
         for (const [index, input] of held.entries()) {
           if (unreachable(input)) held[index] = await this.#download(this.inputNames[index] as string, feeds);
         }

@@ -14,6 +14,8 @@ import (
 type product struct {
 	out                  provider.Operand
 	rows, columns, depth int
+	// fixedDepth is set where depth is known to be the same for all inputs.
+	fixedDepth bool
 	// batch has the strides of the two operands, and that of the columns.
 	batch tensor.Walk
 	// operands supplies rowOfA, quadOfA and quadOfB. finish supplies Quad, the type of four sums, and finish.
@@ -89,14 +91,7 @@ func (p *Plan) multiply(x product) {
 		return b
 	}
 	if x.rows == 1 {
-		across := 16
-		if x.columns < 4096 || !x.out.Fixed(len(x.out.Shape)-1) {
-			across = 4
-		}
-		p.loops(x.depth / (4 * threads / across))
-		b := begin()
-		b.constant("ACROSS", across)
-		b.run(tiling{across: across, down: 1, each: 1}.groups(x), shaders.Vector)
+		p.vectorProduct(x, begin())
 		return
 	}
 	tilings, chosen := x.tilings(), 0
@@ -126,7 +121,7 @@ func (p *Plan) matMul(step *provider.Step, op ir.MatMul, numbers arithmetic) {
 		strides[1][axis] = stride / (sizes.K * sizes.N) * m.groupSize()
 	}
 	p.multiply(product{
-		out: out, rows: sizes.M, columns: sizes.N, depth: sizes.K, batch: tensor.Walk{Extents: sizes.Batch.Extents, Strides: strides},
+		out: out, rows: sizes.M, columns: sizes.N, depth: sizes.K, fixedDepth: a.Fixed(len(a.Shape) - 1), batch: tensor.Walk{Extents: sizes.Batch.Extents, Strides: strides},
 		operands: func(b *builder) {
 			numbers.left(b, inQuads(a))
 			b.columns(m)
@@ -134,4 +129,23 @@ func (p *Plan) matMul(step *provider.Step, op ir.MatMul, numbers arithmetic) {
 		},
 		finish: func(b *builder) { numbers.finish(b, inQuads(out), [4]int{sizes.N, sizes.M * sizes.N}) },
 	})
+}
+
+// shortDepth is the longest inner dimension that is not worth splitting among threads.
+const shortDepth = 64
+
+func (p *Plan) vectorProduct(x product, b *builder) {
+	across := 16
+	switch {
+	case !x.out.Fixed(len(x.out.Shape) - 1):
+		across = 4
+	case x.fixedDepth && x.depth <= shortDepth:
+		across = min(powerOfTwoAbove(ceilDiv(x.columns, 4)), 64)
+		b.threads = across
+	case x.columns < 4096:
+		across = 4
+	}
+	p.loops(x.depth / (4 * b.threads / across))
+	b.constant("ACROSS", across)
+	b.run(tiling{across: across, down: 1, each: 1}.groups(x), shaders.Vector)
 }

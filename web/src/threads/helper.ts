@@ -4,6 +4,7 @@ import * as S from "./slot.ts";
 
 /** The longest pause that counts towards giving up on a helper. A longer one means that the machine slept. */
 const NAP_MILLISECONDS = 100;
+const START_MILLISECONDS = 30_000;
 /** A page's main thread may not block. */
 const mayBlock = typeof document === "undefined";
 
@@ -11,6 +12,7 @@ const mayBlock = typeof document === "undefined";
 export class Helper {
   readonly #slot = new Int32Array(new SharedArrayBuffer(S.SLOT_BYTES));
   readonly #worker: WorkerHandle;
+  readonly #hired = performance.now();
   /** The ids of the memories that the worker holds. */
   readonly loans = new Set<number>();
 
@@ -21,6 +23,11 @@ export class Helper {
 
   get state(): number {
     return Atomics.load(this.#slot, S.STATE);
+  }
+
+  /** Whether the worker has yet to start, and may still be expected to. */
+  get expected(): boolean {
+    return this.state === S.STARTING && performance.now() - this.#hired < START_MILLISECONDS;
   }
 
   #signal(): void {

@@ -62,6 +62,19 @@ export function recruit(): number {
   return Math.min(threads, helpers.length + 1);
 }
 
+/** A turn of the event loop may take 4 ms, so runs give one only this often. */
+const TURN_MILLISECONDS = 40;
+let lastTurn = 0;
+
+/** A browser starts a worker only while the event loop turns, which a loop of runs would never let it do. */
+export const workersNeedATurn = (): boolean =>
+  helpers.some((helper) => helper.expected) && performance.now() - lastTurn > TURN_MILLISECONDS;
+
+export async function giveWorkersATurn(): Promise<void> {
+  await new Promise((resume) => setTimeout(resume));
+  lastTurn = performance.now();
+}
+
 /** A sleeping worker collects no garbage, so only its end frees a memory that it has held. */
 function leave(id: number): void {
   members.delete(id);
