@@ -4,6 +4,7 @@ import { after, test } from "node:test";
 import { launch, openPage } from "../../scripts/lib/browser.ts";
 import { cache, dist } from "../../scripts/lib/project.ts";
 import { serve } from "../../scripts/lib/server.ts";
+import { examplesOf } from "./packed-site.js";
 
 const server = await serve({
   "/dist/": dist,
@@ -18,6 +19,17 @@ after(async () => {
 
 const failureOf = (model) =>
   page.evaluate((url) => ortolan.InferenceSession.create(url).catch((error) => error.message), model);
+
+test("the README's example runs", async () => {
+  const tab = await browser.newPage();
+  await tab.route("**/model.onnx", (route) => route.fulfill({ path: join(cache, "fixtures", "arithmetic.onnx") }));
+  await tab.route("**/index.html", (route) =>
+    route.fulfill({ contentType: "text/html", body: examplesOf("../README.md")["index.html"] }),
+  );
+  const printed = tab.waitForEvent("console", (message) => message.type() === "log");
+  await tab.goto(`${server.origin}/index.html`);
+  assert.equal((await printed).text(), "sum: 11,22");
+});
 
 test("relaxed SIMD is the default, and env.wasm.simd can refuse it", async () => {
   const kernels = await page.evaluate(async () => {

@@ -71,12 +71,12 @@ func (d *Device) Limits() webgpu.Limits {
 	}
 }
 
-// create gives a handle even if make fails, which the next Submit then reports.
-func (d *Device) create(make func() (interface{ Release() }, error)) webgpu.Handle {
+// create gives a handle even if build fails, which the next Submit then reports.
+func (d *Device) create(build func() (interface{ Release() }, error)) webgpu.Handle {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.last++
-	if object, err := make(); err != nil {
+	if object, err := build(); err != nil {
 		d.failure = cmp.Or(d.failure, err)
 	} else {
 		d.objects[d.last] = object
