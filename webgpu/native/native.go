@@ -45,10 +45,10 @@ func Open() (*Device, error) {
 	limits.MaxPushConstantSize = 0
 	device, err := adapter.RequestDevice(&wgpu.DeviceDescriptor{RequiredLimits: &wgpu.RequiredLimits{Limits: limits}})
 	if err != nil {
-		return nil, fmt.Errorf("%s refused a device: %w", info.Name, err)
+		return nil, fmt.Errorf("%s refused a device: %w", info.DriverDescription, err)
 	}
 	return &Device{
-		Name: info.Name, Software: info.AdapterType == wgpu.AdapterTypeCPU, device: device, queue: device.GetQueue(), limits: limits,
+		Name: info.DriverDescription, Software: info.AdapterType == wgpu.AdapterTypeCPU, device: device, queue: device.GetQueue(), limits: limits,
 		layouts: map[webgpu.Layout]*wgpu.BindGroupLayout{}, objects: map[webgpu.Handle]interface{ Release() }{},
 	}, nil
 }
