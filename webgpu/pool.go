@@ -53,9 +53,9 @@ func (p *pool) create(size int) *Buffer {
 	return &Buffer{Handle: p.device.CreateBuffer(size, storage|copySrc|copyDst), Size: size}
 }
 
-// take gives a free buffer. One for a Write must have no part in the batch so far, which runs after all its Writes.
+// take gives a free buffer for size bytes and their padding. One for a Write must have no part in the batch so far, which runs after all its Writes.
 func (p *pool) take(size int, result, write bool) *Buffer {
-	c := class{p.classSize(size), result}
+	c := class{p.classSize(roundUp(size, padding)), result}
 	buffers := p.classes[c]
 	i := slices.IndexFunc(buffers, func(b *Buffer) bool { return !b.busy && (!write || b.batch < p.batch) })
 	if i < 0 {

@@ -33,12 +33,17 @@ func (p *Provider) copy(to, from *Buffer, size int) *Buffer {
 	return to
 }
 
+// duplicate copies b's first bytes to a buffer of the pool.
+func (p *Provider) duplicate(b *Buffer, size int, result bool) *Buffer {
+	return p.copy(p.pool.take(size, result, false), b, size)
+}
+
 // regular gives a buffer with b's first bytes that any shader or read can take.
 func (p *Provider) regular(b *Buffer, size int) *Buffer {
 	if !b.Foreign || size > p.limits.Binding {
 		return b
 	}
-	return p.copy(p.pool.take(roundUp(size, padding), false, false), b, size)
+	return p.duplicate(b, size, false)
 }
 
 // Finish implements provider.Accelerator.
@@ -105,7 +110,7 @@ func (p *Provider) keep(t *tensor.Tensor, size int, taken []*Buffer) *Buffer {
 	case source.result && !slices.Contains(taken, source):
 		return source
 	}
-	return p.copy(p.pool.take(roundUp(size, padding), true, false), source, size)
+	return p.duplicate(source, size, true)
 }
 
 // sourceFor gives the buffer from which an output is copied into the caller's.
@@ -122,7 +127,7 @@ func (p *Provider) sourceFor(into *Buffer, t *tensor.Tensor, size int) *Buffer {
 // sheltered gives b, or a copy of it if an output is about to overwrite it.
 func (p *Provider) sheltered(b *Buffer, size int) *Buffer {
 	if slices.ContainsFunc(p.Destinations, func(to Destination) bool { return same(to.Into, b) }) {
-		return p.copy(p.pool.take(roundUp(size, padding), false, false), b, size)
+		return p.duplicate(b, size, false)
 	}
 	return b
 }

@@ -53,10 +53,10 @@ func (p *Provider) perform(t *task) {
 		o.Variable.Remote = p.regular(o.Variable.Remote.(*Buffer), sizeOf(o))
 	}
 	for _, o := range t.temporaries {
-		o.Variable.Remote = p.pool.take(roundUp(sizeOf(o), padding), false, false)
+		o.Variable.Remote = p.pool.take(sizeOf(o), false, false)
 	}
 	for _, o := range t.results {
-		o.Variable.Remote = p.pool.take(roundUp(sizeOf(o), padding), true, false)
+		o.Variable.Remote = p.pool.take(sizeOf(o), true, false)
 	}
 	for _, pass := range t.passes {
 		buffers := [maxBindings]*Buffer{pass.Out.Variable.Remote.(*Buffer)}
@@ -76,7 +76,7 @@ func (p *Provider) perform(t *task) {
 
 // stage copies bytes to a buffer of the pool.
 func (p *Provider) stage(data []byte, result bool) *Buffer {
-	buffer := p.pool.take(roundUp(len(data), padding), result, true)
+	buffer := p.pool.take(len(data), result, true)
 	p.write(buffer, data)
 	return buffer
 }

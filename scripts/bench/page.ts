@@ -2,6 +2,7 @@
 import type * as Ortolan from "../../web/src/index.ts";
 import { Contender, type Library, type Provider } from "./contender.ts";
 import { type Calls, during } from "./gpu-calls.ts";
+import { median } from "./median.ts";
 import type { Workload } from "./workloads.ts";
 
 declare const ortolan: Library;
@@ -17,8 +18,6 @@ export interface Agreement {
 
 let ours: Contender;
 let peer: Contender;
-
-const median = (values: number[]) => [...values].sort((a, b) => a - b)[values.length >> 1] as number;
 
 /** The greedy choice after the last position. */
 function nextToken({ data, dims }: Ortolan.Tensor<"float32">): number {

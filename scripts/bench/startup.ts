@@ -4,6 +4,7 @@ import { build } from "esbuild";
 import { launch, openPage } from "../lib/browser.ts";
 import { root } from "../lib/project.ts";
 import { serveBenchmark, urlOf } from "./harness.ts";
+import { median } from "./median.ts";
 import type { Side } from "./startup-page.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -21,8 +22,6 @@ export const startUps = (workloads: Workload[]): StartUp[] => [
   { name: "Start-up: script tag to first result, tiny MLP" },
   ...workloads.map((workload) => ({ name: `Start-up: create() and first run, ${workload.name}`, workload })),
 ];
-
-const median = (values: number[]) => values.sort((a, b) => a - b)[values.length >> 1] as number;
 
 /** Yields the median of each side's rounds, in milliseconds. The sides take turns to go first. */
 export async function* timeStartUps(chosen: StartUp[], rounds: number, threads: number) {

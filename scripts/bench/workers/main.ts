@@ -17,6 +17,7 @@ import { fetchRealModels, modelFolder } from "../../lib/real-models.ts";
 import { serve } from "../../lib/server.ts";
 import { startWorker } from "../../lib/workerd.ts";
 import { dryRun, requireTool } from "../../lib/wrangler.ts";
+import { median } from "../median.ts";
 import { fileOf, type Load, loads, makeSamples, type Sample } from "./samples.ts";
 
 declare const ortolan: typeof Ortolan;
@@ -132,7 +133,6 @@ async function inChromium(page: Page, load: Load, { parts }: Sample) {
     }, count);
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);
 
