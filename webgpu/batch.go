@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"ortolan/core/provider"
+	"ortolan/core/tensor"
 	"ortolan/webgpu/passes"
 )
 
@@ -143,7 +144,7 @@ func (p *Provider) submit(buffers []*provider.Buffer, wait bool) {
 	b, size := &p.batch, 0
 	read := func(from Handle, into []byte) {
 		b.reads = append(b.reads, Read{from, size, into})
-		size += roundUp(len(into), 8)
+		size += tensor.RoundUp(len(into), 8)
 	}
 	// What does not fit in one staging buffer waits for the next.
 	for len(buffers) > 0 && (size == 0 || size+len(buffers[0].Data)+2*padding <= p.limits.Binding) {

@@ -45,7 +45,7 @@ func (p *Provider) plan(step *provider.Step) *planned {
 	}
 	plan := &planned{Plan: passes.For(step)}
 	step.Memo = plan
-	fits := func(o provider.Operand) bool { return roundUp(sizeOf(o), padding) <= p.limits.Binding }
+	fits := func(o provider.Operand) bool { return tensor.RoundUp(sizeOf(o), padding) <= p.limits.Binding }
 	for _, pass := range plan.Passes {
 		bindings := 1 + pass.Reads
 		if pass.Defers {

@@ -3,6 +3,8 @@ package webgpu
 import (
 	"math/bits"
 	"slices"
+
+	"ortolan/core/tensor"
 )
 
 // Buffer is the tensor.Remote of this provider.
@@ -37,8 +39,6 @@ type pool struct {
 // Shaders work on whole vec4s, of elements of up to 8 bytes.
 const padding = 32
 
-func roundUp(size, unit int) int { return (size + unit - 1) / unit * unit }
-
 // classSize is a power of two, so that growing tensors rarely change buffers. Large ones take smaller steps, which waste less.
 func (p *pool) classSize(size int) int {
 	const fine = 4 << 20
@@ -46,7 +46,7 @@ func (p *pool) classSize(size int) int {
 	if step > fine {
 		step /= 8
 	}
-	return min(roundUp(max(size, 1), step), p.limit)
+	return min(tensor.RoundUp(max(size, 1), step), p.limit)
 }
 
 func (p *pool) create(size int) *Buffer {
@@ -55,7 +55,7 @@ func (p *pool) create(size int) *Buffer {
 
 // take gives a free buffer for size bytes and their padding. One for a Write must have no part in the batch so far, which runs after all its Writes.
 func (p *pool) take(size int, result, write bool) *Buffer {
-	c := class{p.classSize(roundUp(size, padding)), result}
+	c := class{p.classSize(tensor.RoundUp(size, padding)), result}
 	buffers := p.classes[c]
 	i := slices.IndexFunc(buffers, func(b *Buffer) bool { return !b.busy && (!write || b.batch < p.batch) })
 	if i < 0 {

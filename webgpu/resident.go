@@ -63,7 +63,7 @@ func (p *Provider) Finish(outputs []tensor.Tensor) {
 			continue
 		}
 		size := tensor.Bytes(t.Type, t.Shape)
-		keeps := to.Keep && size > 0 && roundUp(size, padding) <= p.limits.Binding
+		keeps := to.Keep && size > 0 && tensor.RoundUp(size, padding) <= p.limits.Binding
 		switch {
 		case keeps && to.Into == nil:
 			kept[i] = p.keep(t, size, kept)
@@ -115,7 +115,7 @@ func (p *Provider) keep(t *tensor.Tensor, size int, taken []*Buffer) *Buffer {
 
 // sourceFor gives the buffer from which an output is copied into the caller's.
 func (p *Provider) sourceFor(into *Buffer, t *tensor.Tensor, size int) *Buffer {
-	if into.Size < roundUp(size, 4) {
+	if into.Size < tensor.RoundUp(size, 4) {
 		fault.Raise(fault.Input, "an output of %v%v needs %d bytes, and its GPU buffer has %d", t.Type, t.Shape, size, into.Size)
 	}
 	if source, onGPU := t.Remote.(*Buffer); onGPU {

@@ -5,6 +5,7 @@ import (
 	"weak"
 
 	"ortolan/core/ir"
+	"ortolan/core/tensor"
 	"ortolan/webgpu/passes"
 )
 
@@ -38,10 +39,10 @@ func (p *Provider) upload(w *weight, in passes.Input) {
 	if p.batch.spentBytes > maxSpent {
 		p.submit(nil, true)
 	}
-	w.buffer = p.pool.create(roundUp(len(data), padding))
+	w.buffer = p.pool.create(tensor.RoundUp(len(data), padding))
 	p.write(w.buffer, data)
 	if plain := w.buffer; in.Packing != nil {
-		w.buffer = p.pool.create(roundUp(sizeOf(in.Packing.Out), padding))
+		w.buffer = p.pool.create(tensor.RoundUp(sizeOf(in.Packing.Out), padding))
 		p.record(p.pipeline(in.Packing.Shader), in.Packing, w.buffer, plain)
 		p.batch.spent, p.batch.spentBytes = append(p.batch.spent, plain.Handle), p.batch.spentBytes+plain.Size
 	}

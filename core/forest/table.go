@@ -64,8 +64,8 @@ type placement struct {
 // Compile makes a table for features and weights of the given types, which are float32 or float64. Check gives the number of features.
 func (t *Trees) Compile(features int, featureType, weightType tensor.Type) *Table {
 	c := &compiler{source: t, Table: &Table{
-		Trees: (max(len(t.Roots), 1) + Lanes - 1) / Lanes * Lanes, Features: features,
-		Width: (t.Targets + ChunkWidth - 1) / ChunkWidth * ChunkWidth, Aggregate: t.Aggregate,
+		Trees: tensor.RoundUp(max(len(t.Roots), 1), Lanes), Features: features,
+		Width: tensor.RoundUp(t.Targets, ChunkWidth), Aggregate: t.Aggregate,
 	}}
 	if featureType == tensor.Float64 {
 		c.rank()

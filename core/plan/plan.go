@@ -73,9 +73,7 @@ type freeList struct {
 	end  int
 }
 
-func aligned(size int) int {
-	return (size + tensor.Alignment - 1) / tensor.Alignment * tensor.Alignment
-}
+func aligned(size int) int { return tensor.RoundUp(size, tensor.Alignment) }
 
 func (f *freeList) take(size int) int {
 	if size = aligned(size); size == 0 {

@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"slices"
+
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
 	"ortolan/core/window"
@@ -28,6 +30,21 @@ func Sliders(axes []window.Axis, extents []int) []window.Slider {
 		sliders[i] = axis.Now(extents[i])
 	}
 	return sliders
+}
+
+// ThreeAxes puts idle axes in front of a window until it has three. It reports false for one that has more.
+func ThreeAxes(sliders []window.Slider) (axes [3]window.Slider, ok bool) {
+	if len(sliders) > len(axes) {
+		return axes, false
+	}
+	axes[0], axes[1], axes[2] = window.Idle(1), window.Idle(1), window.Idle(1)
+	copy(axes[len(axes)-len(sliders):], sliders)
+	return axes, true
+}
+
+// Pointwise reports whether a Conv with these sliders is a plain product, with a row for each pixel.
+func Pointwise(op ir.Conv, sliders []window.Slider) bool {
+	return op.Groups == 1 && !slices.ContainsFunc(sliders, func(s window.Slider) bool { return !s.Idle() })
 }
 
 // Product is a batch of [M, K] by [K, N] products.

@@ -5,6 +5,11 @@ type Slider struct {
 	Kernel, Stride, Dilation, Before, After, In, Out int
 }
 
+// Idle is the window that takes each position of an axis by itself.
+func Idle(extent int) Slider {
+	return Slider{Kernel: 1, Stride: 1, Dilation: 1, In: extent, Out: extent}
+}
+
 // Now fixes the sizes for an input extent. Steps that are never taken become 1, so
 // that kernels can multiply them by a stride in memory.
 func (a Axis) Now(in int) Slider {

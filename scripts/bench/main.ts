@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
+import { figure } from "../../web/cli/text.ts";
 import type { Kernels } from "../../web/src/index.ts";
 import { HARDWARE_GPU, SOFTWARE_GPU } from "../lib/gpu.ts";
 import { dist, root, writeModels } from "../lib/project.ts";
@@ -39,7 +40,6 @@ const { page, version, close } = await openHarness(
   threads,
 );
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
-const figure = (value: number) => String(Number(value.toPrecision(3)));
 
 const selected = ({ name }: { name: string }) => new RegExp(options.only, "i").test(name);
 

@@ -18,8 +18,6 @@ const (
 	stagedBytes, codeBlockBytes = 128 << 10, 64 << 10
 )
 
-func roundUp(count, unit int) int { return divideUp(count, unit) * unit }
-
 // blockMatMul takes constant weights only.
 func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 	if slices.ContainsFunc(step.In[1:4], func(in provider.Operand) bool { return in.Constant == nil }) {
@@ -27,8 +25,8 @@ func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 	}
 	rows, k, n := step.Blocks()
 	run, codeType := op.CoarseRun(), step.In[1].Type
-	block := min(op.Block, roundUp(step.In[1].Count()/n, run))
-	depth, bits := roundUp(k, block), slices.Index(kernel.CodeBits[:], codeType.Bits())
+	block := min(op.Block, tensor.RoundUp(step.In[1].Count()/n, run))
+	depth, bits := tensor.RoundUp(k, block), slices.Index(kernel.CodeBits[:], codeType.Bits())
 	a, out, e := r.padRows(r.operand(step.In[0]), rows, k, depth), r.operand(step.Out[0]), r.epilogue(step, op.Epilogue)
 
 	words, blocks := matrixPacking(depth*codeType.Bits()/32, n, true), matrixPacking(depth/block, n, op.TransposeB)
@@ -57,7 +55,7 @@ func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 	}
 
 	if !op.Coarse && rows >= expandedRows {
-		width := r.narrow(min(matrixPacking(depth, n, false).blockColumns(), roundUp(n, kernel.PanelWidth)), n, kernel.PanelWidth, 1)
+		width := r.narrow(min(matrixPacking(depth, n, false).blockColumns(), tensor.RoundUp(n, kernel.PanelWidth)), n, kernel.PanelWidth, 1)
 		product := r.plainRows(a, rows, depth)
 		product.B = r.claim(4 * width * depth)
 		r.tileBlocks(n, width, func(column word, count int) {
@@ -72,9 +70,9 @@ func (r *recorder) blockMatMul(step *provider.Step, op ir.BlockMatMul) bool {
 		stage, multiply, size = kernel.StageCoarse, kernel.CoarseGemm, kernel.CoarseBytes
 	}
 	rowBytes := depth*size + depth/run*kernel.TrailerBytes
-	height := min(roundUp(stagedBytes/rowBytes+1, 4), rows)
+	height := min(tensor.RoundUp(stagedBytes/rowBytes+1, 4), rows)
 	staged := r.claim(height * rowBytes)
-	width := r.narrow(max(codeBlockBytes/4/words.panelSize(), 1)*kernel.PanelWidth, n, kernel.PanelWidth, divideUp(rows, height))
+	width := r.narrow(max(codeBlockBytes/4/words.panelSize(), 1)*kernel.PanelWidth, n, kernel.PanelWidth, tensor.DivideUp(rows, height))
 	r.blocks(rows, height, func(row word, height int) {
 		r.loop(height, func(i word) {
 			call(r, stage.ID(bits), &kernel.Staging[word]{

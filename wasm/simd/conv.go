@@ -17,17 +17,12 @@ var (
 	depthwiseTiling = tiling{floats: 32 << 10, unit: kernel.DepthwiseBlocks[0]}
 )
 
-// pointwise is the window over a row of pixels that takes each by itself.
-func pointwise(pixels int) window.Slider {
-	return window.Slider{Kernel: 1, Stride: 1, Dilation: 1, In: pixels, Out: pixels}
-}
-
 func convGeometry(step *provider.Step, op ir.Conv) (images int, sliders []window.Slider, filters packing) {
 	shape, filter := step.In[0].Shape, step.In[1].Shape
 	images, sliders = shape[0], provider.Sliders(op.Window, shape[1:])
-	if op.Groups == 1 && !slices.ContainsFunc(sliders, func(s window.Slider) bool { return !s.Idle() }) {
+	if provider.Pointwise(op, sliders) {
 		// Without a window, the pixels of all images are one long row.
-		images, sliders = 1, []window.Slider{pointwise(step.In[0].Count() / filter[1])}
+		images, sliders = 1, []window.Slider{window.Idle(step.In[0].Count() / filter[1])}
 	}
 	return images, sliders, packing{
 		groups: op.Groups, columns: filter[0] / op.Groups, channels: filter[1],

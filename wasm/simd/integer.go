@@ -108,7 +108,7 @@ func (p *integers) dense(id kernel.ID, w windows, layout pairs, input, weights, 
 
 func (r *recorder) integerMatMul(step *provider.Step, op ir.IntegerMatMul) bool {
 	sizes := step.Product()
-	w, ok := newWindows(1, sizes.K, []window.Slider{pointwise(sizes.M)}, denseTiling)
+	w, ok := newWindows(1, sizes.K, []window.Slider{window.Idle(sizes.M)}, denseTiling)
 	if !ok {
 		return false
 	}

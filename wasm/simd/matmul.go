@@ -77,7 +77,7 @@ func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
 	if sizes.M > sizes.N {
 		rowBlock = r.narrowRows(sizes.M, sizes.M, batch)
 	}
-	columnBlock := r.narrow(p.blockColumns(), sizes.N, p.width, batch*divideUp(sizes.M, rowBlock))
+	columnBlock := r.narrow(p.blockColumns(), sizes.N, p.width, batch*tensor.DivideUp(sizes.M, rowBlock))
 	r.nest(sizes.Batch, len(sizes.Batch.Extents), []word{{}, r.operand(step.In[0]), b}, []int{4, 4, 4}, func(at []word) {
 		result, done := out.at(at[0], 1), 0
 		finish := func(column word, columns int) {

@@ -38,7 +38,7 @@ func (p packing) panelSize() int { return p.taps * p.channels * p.width }
 func (p packing) groupSize() int { return p.panels() * p.panelSize() }
 func (p packing) count() int     { return p.groups * p.columns * p.channels * p.taps }
 
-func (p packing) panels() int      { return (p.columns + p.width - 1) / p.width }
+func (p packing) panels() int      { return tensor.DivideUp(p.columns, p.width) }
 func (p packing) elementSize() int { return cmp.Or(p.size, 4) }
 
 func (p packing) columnStride() int {
@@ -130,7 +130,7 @@ func (r *recorder) claim(size int) word {
 	return r.temporary(r.unclaimed(), size)
 }
 
-func (r *recorder) unclaimed() int { return roundUp(r.scratchSize, tensor.Alignment) }
+func (r *recorder) unclaimed() int { return tensor.RoundUp(r.scratchSize, tensor.Alignment) }
 
 // pack gives the address of packed weights, and the scratch memory that they take. Variable ones are packed in every run.
 func (r *recorder) pack(weights provider.Operand, p packing) (packed word, scratch int) {

@@ -90,14 +90,12 @@ func (r *recorder) tileBlocks(total, size int, body func(first word, count int))
 	r.blocks(total, size, func(first word, count int) { r.tile(func() { body(first, count) }) })
 }
 
-func divideUp(count, unit int) int { return (count + unit - 1) / unit }
-
 // narrow shortens the blocks that cover total, to a multiple of unit, where outer times as many would be too few tiles.
 func (r *recorder) narrow(block, total, unit, outer int) int {
 	if r.pieces <= outer {
 		return block
 	}
-	return min(block, roundUp(max(divideUp(total, divideUp(r.pieces, outer)), 1), unit))
+	return min(block, tensor.RoundUp(max(tensor.DivideUp(total, tensor.DivideUp(r.pieces, outer)), 1), unit))
 }
 
 // narrowRows is narrow for the rows of a product. Results must not depend on the number of threads, so it neither makes nor removes a very short last block.
@@ -126,15 +124,15 @@ func (r *recorder) divide(w *windows, least int) {
 func (r *recorder) divideProduct(w *windows, groups, columns, block int) int {
 	planes, h, x := w.images*w.axes[depth].Out, w.axes[height], w.axes[width]
 	if h.Out*x.Out > columns {
-		r.divide(w, divideUp(leastRows, x.Out))
+		r.divide(w, tensor.DivideUp(leastRows, x.Out))
 	}
-	return r.narrow(block, columns, kernel.PanelWidth, planes*divideUp(h.Out, w.rows)*divideUp(x.Out, w.columns)*groups)
+	return r.narrow(block, columns, kernel.PanelWidth, planes*tensor.DivideUp(h.Out, w.rows)*tensor.DivideUp(x.Out, w.columns)*groups)
 }
 
 // sharedKernel returns the function that runs code, phase by phase.
 func (r *recorder) sharedKernel(code []byte) func() {
 	p, phases, buffers, check := r.Provider, r.phases, r.buffers, r.check
-	scratchSize, frameSize := roundUp(r.scratchSize, lineSize), roundUp(cellOffset(counters+len(buffers)), lineSize)
+	scratchSize, frameSize := tensor.RoundUp(r.scratchSize, lineSize), tensor.RoundUp(cellOffset(counters+len(buffers)), lineSize)
 	threads := min(p.Threads, maxThreads, 1+maxSpareScratch/max(scratchSize, 1))
 	p.scratch.Reserve(threads * scratchSize)
 	p.frame.Reserve(threads*frameSize + lineSize)

@@ -5,6 +5,7 @@ package simd
 import (
 	"slices"
 
+	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/core/window"
 )
@@ -42,11 +43,11 @@ type tiling struct{ floats, unit int }
 
 // newWindows reports false for a window that these kernels do not take.
 func newWindows(images, channels int, sliders []window.Slider, preferred tiling) (windows, bool) {
-	w := windows{images: images, channels: channels, size: 4}
-	if len(sliders) > len(w.axes) {
+	axes, ok := provider.ThreeAxes(sliders)
+	w := windows{images: images, channels: channels, axes: axes, size: 4}
+	if !ok {
 		return w, false
 	}
-	copy(w.axes[:], append(slices.Repeat([]window.Slider{pointwise(1)}, len(w.axes)-len(sliders)), sliders...))
 	reach, taps := float64(channels), 1.0
 	for _, s := range w.axes {
 		if reach, taps = reach*float64(s.Reach(1)), taps*float64(s.Kernel); s.Stride > maxStagedFloats {
@@ -74,8 +75,8 @@ func (w windows) tileSize(limit tiling) (rows, columns int) {
 	pixels := limit.floats / (w.channels * w.axes[depth].Reach(1))
 	if line := x.Reach(x.Out); line <= 2*pixels/h.Reach(1) {
 		rows = fit(h, pixels/line)
-		bands := (h.Out + rows - 1) / rows
-		return (h.Out + bands - 1) / bands, x.Out
+		bands := tensor.DivideUp(h.Out, rows)
+		return tensor.DivideUp(h.Out, bands), x.Out
 	}
 	if columns = fit(x, pixels/h.Reach(1)); columns > limit.unit {
 		columns -= columns % limit.unit

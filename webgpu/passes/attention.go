@@ -3,6 +3,7 @@ package passes
 import (
 	"ortolan/core/ir"
 	"ortolan/core/provider"
+	"ortolan/core/tensor"
 	"ortolan/shaders"
 )
 
@@ -32,11 +33,11 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 		b.declare("fn maskAt(at: vec4u) -> vec4f { return vec4f(); }")
 	}
 	b.results("f32", out, inQuads(out))
-	b.constant("WIDTHS", ceilDiv(h.Width, 4*attentionColumns))
+	b.constant("WIDTHS", tensor.DivideUp(h.Width, 4*attentionColumns))
 	// With few queries, larger teams split the keys among more threads.
-	quads := ceilDiv(h.Queries, 4)
+	quads := tensor.DivideUp(h.Queries, 4)
 	team := max(min(powerOfTwoAbove(busyThreads/(h.Batch*h.Heads*quads)), powerOfTwoAbove(h.Keys), threads), attentionColumns)
-	groupsOfHead := ceilDiv(quads, threads/team)
+	groupsOfHead := tensor.DivideUp(quads, threads/team)
 	b.list("reads", reads)
 	b.param("team", team)
 	b.param("spacing", 1)

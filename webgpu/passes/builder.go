@@ -179,5 +179,5 @@ func (b *builder) run(groups int, parts ...string) {
 // each ends a pass whose parts have the function each.
 func (b *builder) each(count int, parts ...string) {
 	b.param("count", count)
-	b.run(ceilDiv(count, threads), append(parts, shaders.Each)...)
+	b.run(tensor.DivideUp(count, threads), append(parts, shaders.Each)...)
 }

@@ -68,7 +68,7 @@ func (b *builder) teams(lines, length int, contiguous bool, part string) {
 	b.param("lines", lines)
 	b.param("team", team)
 	b.param("spacing", spacing)
-	b.run(ceilDiv(lines, threads/team), shaders.Team, part)
+	b.run(tensor.DivideUp(lines, threads/team), shaders.Team, part)
 }
 
 // longestLine bounds what one team reduces, where there are too few lines to keep a GPU busy.
@@ -84,13 +84,13 @@ func (p *Plan) reduce(step *provider.Step, op ir.Reduce) {
 		b.param("extent", extent)
 		b.param("inner", inner)
 		b.param("pieces", pieces)
-		b.param("pieceSize", ceilDiv(extent, pieces))
+		b.param("pieceSize", tensor.DivideUp(extent, pieces))
 		b.float("divisor", float32(divisor))
-		b.teams(out.Count(), ceilDiv(extent, pieces), inner == 1, shaders.Reduce)
+		b.teams(out.Count(), tensor.DivideUp(extent, pieces), inner == 1, shaders.Reduce)
 		in, extent = out, pieces
 	}
 	count := extent
-	if pieces := ceilDiv(extent, longestLine); pieces > 1 && op.Kind < ir.ArgMax {
+	if pieces := tensor.DivideUp(extent, longestLine); pieces > 1 && op.Kind < ir.ArgMax {
 		pass(temporary(tensor.Float32, outer, pieces, inner), pieces, 1)
 	}
 	pass(step.Out[0], 1, count)

@@ -21,7 +21,7 @@ func (m matrix) packed() bool { return m.Constant != nil && !m.inRows() }
 
 func (m matrix) width() int {
 	if m.packed() {
-		return 4 * ceilDiv(m.columns, 4)
+		return 4 * tensor.DivideUp(m.columns, 4)
 	}
 	return m.columns
 }

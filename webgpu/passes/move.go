@@ -32,7 +32,7 @@ func (b *builder) store(out provider.Operand, u unit, count int, s strip, parts 
 	if u.bits < 32 {
 		b.constant("BITS", u.bits)
 		b.param("elements", count)
-		b.each(ceilDiv(count, 32/u.bits), append(parts, shaders.StoreWords)...)
+		b.each(tensor.DivideUp(count, 32/u.bits), append(parts, shaders.StoreWords)...)
 		return
 	}
 	b.choice("STRIP", s != strip{})
@@ -46,12 +46,12 @@ func (p *Plan) strided(out, in provider.Operand, u unit, start int, walk tensor.
 	b.units("x", u.bits, in)
 	b.walk(walk)
 	b.param("start", start)
-	b.param("last", ceilDiv(in.Count(), u.elements)-1)
+	b.param("last", tensor.DivideUp(in.Count(), u.elements)-1)
 	b.store(out, u, tensor.Count(walk.Extents), strip{}, shaders.View)
 }
 
 func (p *Plan) copy(out, in provider.Operand) {
-	words := ceilDiv(tensor.Bytes(in.Type, in.Shape), 4)
+	words := tensor.DivideUp(tensor.Bytes(in.Type, in.Shape), 4)
 	in.Type, in.Shape = tensor.Uint32, []int{words}
 	p.strided(out, in, unit{32, 1}, 0, tensor.Walk{Extents: in.Shape, Strides: [][]int{{1}}})
 }
@@ -100,7 +100,7 @@ func (p *Plan) transpose(out, in provider.Operand, move provider.Move) bool {
 	b.param("columns", walk.Extents[columns])
 	b.param("rowStride", walk.Strides[0][rows])
 	b.param("columnStride", walk.Strides[1][columns])
-	tiles := ceilDiv(walk.Extents[rows], transposeTile) * ceilDiv(walk.Extents[columns], transposeTile)
+	tiles := tensor.DivideUp(walk.Extents[rows], transposeTile) * tensor.DivideUp(walk.Extents[columns], transposeTile)
 	walk.Extents[rows], walk.Extents[columns] = 1, 1
 	b.walk(walk)
 	b.run(tiles*tensor.Count(walk.Extents), shaders.Transpose)

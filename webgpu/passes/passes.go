@@ -152,5 +152,3 @@ func temporary(t tensor.Type, shape ...int) provider.Operand {
 func table(t tensor.Tensor) provider.Operand {
 	return provider.Operand{Type: t.Type, Shape: t.Shape, Constant: ir.NewConstant(t)}
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

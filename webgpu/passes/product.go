@@ -45,7 +45,7 @@ func newTiling(across, down, split, each, depth int) tiling {
 func (t tiling) threads() int { return t.across * t.down * t.split }
 
 func (t tiling) groups(x product) int {
-	return ceilDiv(x.columns, 4*t.across) * ceilDiv(x.rows, t.down*t.each) * tensor.Count(x.batch.Extents)
+	return tensor.DivideUp(x.columns, 4*t.across) * tensor.DivideUp(x.rows, t.down*t.each) * tensor.Count(x.batch.Extents)
 }
 
 // The tilings, named by their rows and columns. The smallest split the inner dimension, to make work for more threads.
@@ -66,7 +66,7 @@ func (x product) tilings() []tiling {
 	case !x.out.Fixed(len(x.out.Shape) - 1):
 	case x.columns <= 16:
 		large = []tiling{tile64x16}
-	case ceilDiv(x.columns, 32)%2 == 1 && x.columns < 256:
+	case tensor.DivideUp(x.columns, 32)%2 == 1 && x.columns < 256:
 		large = []tiling{tile64x32}
 	}
 	if fixed(x.out) {
@@ -140,7 +140,7 @@ func (p *Plan) vectorProduct(x product, b *builder) {
 	case !x.out.Fixed(len(x.out.Shape) - 1):
 		across = 4
 	case x.fixedDepth && x.depth <= shortDepth:
-		across = min(powerOfTwoAbove(ceilDiv(x.columns, 4)), 64)
+		across = min(powerOfTwoAbove(tensor.DivideUp(x.columns, 4)), 64)
 		b.threads = across
 	case x.columns < 4096:
 		across = 4

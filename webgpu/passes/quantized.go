@@ -115,6 +115,6 @@ func (p *Plan) blockMatMul(step *provider.Step, op ir.BlockMatMul) {
 	least, _ := codes.Type.Range()
 	b.constant("BITS", bits)
 	b.constant("SIGN", -least)
-	b.teams(ceilDiv(columns, 4), depth*bits/32, true, shaders.BlockVector)
+	b.teams(tensor.DivideUp(columns, 4), depth*bits/32, true, shaders.BlockVector)
 	p.Products = columns * depth
 }

@@ -1,8 +1,6 @@
 package passes
 
 import (
-	"slices"
-
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -10,16 +8,13 @@ import (
 	"ortolan/shaders"
 )
 
-// windowAxes is the number of axes that window.wgsl slides along.
-const windowAxes = 3
-
 // window declares the parameters of window.wgsl. The sliders are the last of its axes.
 func (b *builder) window(sliders []window.Slider) {
-	if len(sliders) > windowAxes {
+	axes, ok := provider.ThreeAxes(sliders)
+	if !ok {
 		b.plan.decline("its window has more than three axes")
 		return
 	}
-	axes := append(slices.Repeat([]window.Slider{{Kernel: 1, Stride: 1, Dilation: 1, In: 1, Out: 1}}, windowAxes-len(sliders)), sliders...)
 	var kernel, stride, dilation, before, extent, padded, outputs [4]int
 	for i, s := range axes {
 		kernel[i], stride[i], dilation[i], before[i] = s.Kernel, s.Stride, s.Dilation, s.Before
@@ -89,7 +84,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		b.columns(m)
 		x.describe(b)
 		width := sliders[len(sliders)-1].Out
-		b.each(x.rows/width*ceilDiv(width, depthwisePixels)*ceilDiv(filters, 4), unroll(shaders.Depthwise, "#", depthwisePixels))
+		b.each(x.rows/width*tensor.DivideUp(width, depthwisePixels)*tensor.DivideUp(filters, 4), unroll(shaders.Depthwise, "#", depthwisePixels))
 		p.loops(m.taps)
 		p.Products = out.Count() * m.taps
 		return
@@ -99,7 +94,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		aligned := inQuads(in) && m.channels%4 == 0
 		numbers.left(b, aligned)
 		b.columns(m)
-		if op.Groups == 1 && !slices.ContainsFunc(sliders, func(s window.Slider) bool { return !s.Idle() }) {
+		if provider.Pointwise(op, sliders) {
 			b.include(shaders.PlainRows)
 			return
 		}
