@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import type { Kernels, SessionOptions } from "../../web/src/index.ts";
 import { launch, openPage } from "../lib/browser.ts";
-import { SOFTWARE_GPU } from "../lib/gpu.ts";
+import { TEST_GPU } from "../lib/gpu.ts";
 import { dist, root } from "../lib/project.ts";
 import { serve } from "../lib/server.ts";
 import type { Bundle } from "./page.ts";
@@ -24,7 +24,7 @@ export const providers: Provider[] = [
   { name: "wasm", browser: wasm("relaxed-simd") },
   { name: "wasm-simd", browser: wasm("simd") },
   { name: "wasm-portable", browser: wasm("portable") },
-  { name: "webgpu", browser: { options: { executionProviders: ["webgpu"] }, flags: SOFTWARE_GPU } },
+  { name: "webgpu", browser: { options: { executionProviders: ["webgpu"] }, flags: TEST_GPU } },
   { name: "webgpu-without-adapter", browser: { options: { executionProviders: ["webgpu"] } } },
 ];
 

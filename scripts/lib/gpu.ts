@@ -10,3 +10,6 @@ export const HARDWARE_GPU = [
     ? ["--enable-features=Vulkan", "--use-angle=vulkan", "--disable-vulkan-surface"]
     : []),
 ];
+
+/** Tests take the software adapter, which every machine has, unless ORTOLAN_GPU is "hardware". */
+export const TEST_GPU = process.env.ORTOLAN_GPU === "hardware" ? HARDWARE_GPU : SOFTWARE_GPU;

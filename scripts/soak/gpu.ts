@@ -1,8 +1,8 @@
-// Counts live GPU buffers in Chromium. The adapter is in software, so the model is tiny.
+// Counts live GPU buffers in Chromium. The adapter may be in software, so the model is tiny.
 import { join } from "node:path";
 import { build } from "esbuild";
 import { launch, openPage } from "../lib/browser.ts";
-import { SOFTWARE_GPU } from "../lib/gpu.ts";
+import { TEST_GPU } from "../lib/gpu.ts";
 import { dist, root } from "../lib/project.ts";
 import { serve } from "../lib/server.ts";
 import { report } from "./report.ts";
@@ -18,7 +18,7 @@ export async function checkGpu(folder: string): Promise<void> {
   const entryPoints = [join(root, "scripts", "soak", "gpu-page.ts")];
   await build({ entryPoints, bundle: true, globalName: "soak", outfile: join(folder, "page.js") });
   const server = await serve({ "/dist/": dist, "/soak/": folder });
-  const browser = await launch(SOFTWARE_GPU);
+  const browser = await launch(TEST_GPU);
   try {
     const page = await openPage(browser, server.origin, ["/soak/page.js", "/dist/ortolan.min.js"]);
     const { runs, sessions, providers } = await page.evaluate<Counts>("soak.count()");

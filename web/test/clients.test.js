@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { build } from "esbuild";
 import { launch } from "../../scripts/lib/browser.ts";
-import { SOFTWARE_GPU } from "../../scripts/lib/gpu.ts";
+import { TEST_GPU } from "../../scripts/lib/gpu.ts";
 import { installPacked } from "../../scripts/lib/packed.ts";
 import { root } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
@@ -36,7 +36,7 @@ const server = await serve({
   "/bundles/": join(project, "bundles"),
   "/ours/": join(project, "node_modules/ortolan/dist"),
 });
-const browser = await launch(SOFTWARE_GPU);
+const browser = await launch(TEST_GPU);
 after(async () => {
   await browser.close();
   server.close();

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { openHarness, toleranceOf, urlOf } from "../../scripts/bench/harness.ts";
 import { realModels } from "../../scripts/bench/workloads.ts";
-import { SOFTWARE_GPU } from "../../scripts/lib/gpu.ts";
+import { TEST_GPU } from "../../scripts/lib/gpu.ts";
 
-const { page, close } = await openHarness(SOFTWARE_GPU);
+const { page, close } = await openHarness(TEST_GPU);
 after(close);
 
 /** The software adapter is slow, so these take less than the benchmark gives them. */

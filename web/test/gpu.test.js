@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { build } from "esbuild";
 import { launch } from "../../scripts/lib/browser.ts";
-import { SOFTWARE_GPU } from "../../scripts/lib/gpu.ts";
+import { SOFTWARE_GPU, TEST_GPU } from "../../scripts/lib/gpu.ts";
 import { cache, dist, root } from "../../scripts/lib/project.ts";
 import { serve } from "../../scripts/lib/server.ts";
 
 const server = await serve({ "/dist/": dist, "/fixtures/": join(cache, "fixtures") });
 const [shared] = (await build({ entryPoints: [join(root, "web", "test", "gpu-page.js")], bundle: true, write: false }))
   .outputFiles;
-const browser = await launch(SOFTWARE_GPU);
+const browser = await launch(TEST_GPU);
 after(async () => {
   await browser.close();
   server.close();
@@ -55,7 +55,7 @@ test("a repeated run creates nothing and submits once, and a new size compiles n
   assert.equal(leaked, 0);
 });
 
-test("with no provider named, a software adapter is passed over", async () => {
+test("with no provider named, a software adapter is passed over", { skip: TEST_GPU !== SOFTWARE_GPU }, async () => {
   const result = await inPage(async () =>
     outcome("network", await ortolan.InferenceSession.create("/fixtures/network.onnx"), { x: wave(1, 3, 200, 200) }),
   );
