@@ -1,7 +1,7 @@
 // Runs in the page.
 import type * as Ortolan from "../../web/src/index.ts";
 import type { StoredTensor } from "../lib/stored-tensors.ts";
-import { noise, picture, speech } from "./inputs.ts";
+import { picture, speech, spread } from "./inputs.ts";
 import type { Greedy, Workload } from "./workloads.ts";
 
 export type Library = typeof Ortolan;
@@ -60,11 +60,12 @@ export class Contender {
     const state = workload.state?.[name];
     const dims = state?.dims ?? workload.dims ?? (shape as number[]);
     const length = dims.reduce((a, b) => a * b);
-    if (type === "int64") return new Tensor("int64", [16000n], []);
+    if (type === "int64" && !workload.ranges) return new Tensor("int64", [16000n], []);
     if (state) return this.last[state.from] ?? new Tensor("float32", new Float32Array(length), dims);
     if (workload.state) return new Tensor("float32", speech(frame, length), dims);
     if (workload.picture) return new Tensor("float32", picture(workload.picture, dims), dims);
-    return new Tensor("float32", Float32Array.from({ length }, noise(index)), dims);
+    const range = workload.ranges?.[index] ?? [-1, 1];
+    return new Tensor(type as "float32", spread(type as string, length, range, index), dims);
   }
 
   /** Frame 0 takes the prompt, and each later one the next recorded token. The names are those of Optimum's exports. */

@@ -10,6 +10,31 @@ export function noise(seed: number): () => number {
   };
 }
 
+const arrays = {
+  float32: "Float32Array",
+  float64: "Float64Array",
+  float16: "Float16Array",
+  int64: "BigInt64Array",
+  int32: "Int32Array",
+  int16: "Int16Array",
+  int8: "Int8Array",
+  uint8: "Uint8Array",
+  bool: "Uint8Array",
+};
+
+/** The elements of a tensor, spread evenly from `least` up to, but without, `bound`. */
+export function spread(type: string, length: number, [least, bound]: [number, number], seed: number) {
+  const data = new globalThis[arrays[type as "float32"] as "Float32Array"](length);
+  const next = noise(seed);
+  const element = type.startsWith("float")
+    ? Number
+    : type === "int64"
+      ? (x: number) => BigInt(Math.floor(x))
+      : Math.floor;
+  for (let i = 0; i < length; i++) data[i] = element(least + ((bound - least) * (next() + 1)) / 2) as number;
+  return data;
+}
+
 export function picture(kind: NonNullable<Workload["picture"]>, dims: readonly number[]): Float32Array {
   const [batch = 1, , height = 1, width = 1] = dims;
   const context = new OffscreenCanvas(width, height).getContext("2d") as OffscreenCanvasRenderingContext2D;

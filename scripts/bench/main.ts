@@ -10,12 +10,11 @@ import { HARDWARE_GPU, SOFTWARE_GPU } from "../lib/gpu.ts";
 import { dist, root, writeModels } from "../lib/project.ts";
 import { fetchRealModels, modelFolder } from "../lib/real-models.ts";
 import { absent, exported } from "./exports.ts";
+import { byFamily, writeFamilies } from "./families.ts";
 import { gpuCells, gpuColumns } from "./gpu.ts";
 import { openHarness, toleranceOf, urlOf } from "./harness.ts";
 import { startUps, timeStartUps } from "./startup.ts";
 import { languageModels, operators, others, realModels, type Workload } from "./workloads.ts";
-
-const ROUND_MILLISECONDS = 150;
 
 const { values: options } = parseArgs({
   options: {
@@ -24,7 +23,8 @@ const { values: options } = parseArgs({
     webgpu: { type: "boolean", default: false },
     software: { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
-    rounds: { type: "string", default: "11" },
+    rounds: { type: "string" },
+    families: { type: "boolean", default: false },
     check: { type: "boolean", default: false },
     profile: { type: "boolean", default: false },
   },
@@ -33,15 +33,21 @@ const { values: options } = parseArgs({
 const threads = Number(options.threads);
 if (!Number.isInteger(threads) || threads < 1) throw new Error(`--threads is ${options.threads}; expected 1 or more`);
 
-await fetchRealModels();
-writeModels("operators", modelFolder);
+// The sweep has hundreds of rows, so its rounds are fewer and shorter.
+const rounds = Number(options.rounds ?? (options.families ? 7 : 11));
+const roundMilliseconds = options.families ? 20 : 150;
+
 const { page, version, close } = await openHarness(
   options.webgpu ? (options.software ? SOFTWARE_GPU : HARDWARE_GPU) : undefined,
   threads,
 );
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
+const times = (ratio: number) => `${ratio.toFixed(2)}×`;
+const meanSpeed = (rows: { speed: number }[]) =>
+  Math.exp(rows.reduce((sum, { speed }) => sum + Math.log(speed), 0) / rows.length);
 
-const selected = ({ name }: { name: string }) => new RegExp(options.only, "i").test(name);
+const selected = ({ name, family }: { name: string; family?: string }) =>
+  new RegExp(options.only, "i").test(family ? `${name} (${family})` : name);
 
 /** Loads a model on both sides, and returns by what share of their range the outputs differ. */
 async function check(workload: Workload): Promise<number> {
@@ -56,12 +62,12 @@ async function check(workload: Workload): Promise<number> {
 async function measure(workload: Workload): Promise<number> {
   const error = await check(workload);
   const start = await page.startTimes();
-  const { ours, peer } = await page.time(workload, Number(options.rounds), ROUND_MILLISECONDS);
+  const { ours, peer } = await page.time(workload, rounds, roundMilliseconds);
   row(
     workload.name,
     figure(ours),
     figure(peer),
-    `${(peer / ours).toFixed(2)}×`,
+    times(peer / ours),
     error.toExponential(0),
     `${figure(start.ours)} / ${figure(start.peer)}`,
     ...(options.webgpu ? await gpuCells(page, workload) : []),
@@ -75,21 +81,35 @@ async function measure(workload: Workload): Promise<number> {
   return peer / ours;
 }
 
-async function table(title: string, workloads: Workload[]): Promise<void> {
+/** Returns the chosen workloads with their speeds. */
+async function table<Row extends Workload>(title: string, workloads: Row[]): Promise<(Row & { speed: number })[]> {
   const chosen = workloads.filter(selected);
   if (options.check) {
     for (const workload of chosen)
       console.log(`${workload.name}: agrees to ${(await check(workload)).toExponential(0)}`);
-    return;
+    return [];
   }
-  if (chosen.length === 0) return;
+  if (chosen.length === 0) return [];
   console.log();
   const more = options.webgpu ? gpuColumns : [];
   row(title, "Ortolan, ms", "onnxruntime-web, ms", "Speed", "Difference", "create() and first run, ms", ...more);
   row("---", "--:", "--:", "--:", "--:", "--:", ...more.map(() => "--:"));
-  let product = 1;
-  for (const workload of chosen) product *= await measure(workload);
-  row("Geometric mean", "", "", `${(product ** (1 / chosen.length)).toFixed(2)}×`, "", "", ...more.map(() => ""));
+  const results = [];
+  for (const workload of chosen) results.push({ ...workload, speed: await measure(workload) });
+  row("Geometric mean", "", "", times(meanSpeed(results)), "", "", ...more.map(() => ""));
+  return results;
+}
+
+async function familyTables(): Promise<void> {
+  const results = await table("Operator", writeFamilies());
+  if (results.length === 0) return;
+  console.log();
+  row("Family", "Rows", "Geometric mean", "Worst", "Its row");
+  row("---", "--:", "--:", "--:", "---");
+  for (const [family, rows] of byFamily(results)) {
+    const worst = rows.reduce((a, b) => (b.speed < a.speed ? b : a));
+    row(family, String(rows.length), times(meanSpeed(rows)), times(worst.speed), worst.name);
+  }
 }
 
 async function startUpTable(): Promise<void> {
@@ -98,8 +118,8 @@ async function startUpTable(): Promise<void> {
   console.log();
   row("In a new page", "Ortolan, ms", "onnxruntime-web, ms", "Sooner");
   row("---", "--:", "--:", "--:");
-  for await (const { name, ours, peer } of timeStartUps(chosen, Math.ceil(Number(options.rounds) / 2), threads)) {
-    row(name, figure(ours), figure(peer), `${(peer / ours).toFixed(2)}×`);
+  for await (const { name, ours, peer } of timeStartUps(chosen, Math.ceil(rounds / 2), threads)) {
+    row(name, figure(ours), figure(peer), times(peer / ours));
   }
 }
 
@@ -115,8 +135,9 @@ async function describeProvider(): Promise<string> {
   return `WebGPU on ${adapter.name}${adapter.software ? ", a SOFTWARE adapter: its times say nothing of hardware" : ""}`;
 }
 
-try {
-  console.log(`Chromium ${version}, ${cpus()[0]?.model}, ${await describeProvider()}`);
+async function modelTables(): Promise<void> {
+  await fetchRealModels();
+  writeModels("operators", modelFolder);
   await table("Model", realModels);
   await table("Text and speech model", languageModels);
   await table("Exported model", exported);
@@ -129,6 +150,11 @@ try {
     `\nDownload, gzipped: Ortolan ${gzipped(dist, "ortolan.min.js", "ortolan-runtime.wasm", "ortolan-relaxed-simd.wasm")},`,
     `onnxruntime-web ${gzipped(peer, "ort.wasm.min.js", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")}`,
   );
+}
+
+try {
+  console.log(`Chromium ${version}, ${cpus()[0]?.model}, ${await describeProvider()}`);
+  await (options.families ? familyTables() : modelTables());
 } finally {
   await close();
 }

@@ -21,6 +21,8 @@ export interface Workload {
   tolerance?: number;
   /** The shape of the first input, where the model leaves it open. */
   dims?: number[];
+  /** For each input, the least value of its noise, and the bound that it stays below. */
+  ranges?: [number, number][];
   /** Marks an image input, and says what is drawn for it. Other inputs get noise. */
   picture?: "scene" | "line";
   /** Maps each state input to the output that feeds it in the next run, and gives its shape. */

@@ -1,6 +1,7 @@
 // Models writes the ONNX files that the demo, the tests and the benchmark use.
 //
 //	models demo FOLDER
+//	models families FOLDER
 //	models fixtures FOLDER
 //	models operators FOLDER
 //	models resnet18|mobilenetv2 WEIGHTS.safetensors FILE
@@ -29,6 +30,8 @@ func main() {
 	switch os.Args[1] {
 	case "demo":
 		writeDemo(target)
+	case "families":
+		writeSweep(target)
 	case "fixtures":
 		writeAll(target, fixtures())
 	case "operators":
