@@ -41,7 +41,7 @@ function attempt(runtime: Runtime, file: Uint8Array): Pick<Outcome, "code" | "de
     for (const [index, input] of runtime.link(new Map(), {}).inputs.entries()) {
       runtime.stage(index, input.name, feedFor(input));
     }
-    runtime.setTimeLimit(TIMEOUT);
+    runtime.prepare(TIMEOUT, false);
     runtime.start()?.outputs(() => true);
     return { code: "ran" };
   } catch (error) {

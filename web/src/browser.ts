@@ -1,5 +1,5 @@
 // The entry point of dist/ortolan.mjs, for bundlers and for browsers' own modules.
-import { fileName, type ModuleName, platform, WORKER_FILE, watched } from "./platform.ts";
+import { fileName, type ModuleName, platform, WORKER_FILE, withFailureHandler } from "./platform.ts";
 import { scriptFolder } from "./script-folder.ts";
 
 // Bundlers find the files to carry along by this exact form.
@@ -28,7 +28,7 @@ function startWorker(location: string | undefined): Worker {
   }
 }
 
-platform.startWorker = (location, onFailure) => watched(startWorker(location), onFailure);
+platform.startWorker = (location, onFailure) => withFailureHandler(startWorker(location), onFailure);
 platform.streams = true;
 platform.advice =
   "With esbuild or Rollup, copy the wasm files beside the bundle: cp node_modules/ortolan/dist/ortolan-*.wasm OUTDIR. " +

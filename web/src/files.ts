@@ -41,11 +41,7 @@ export async function readExternalData(
   options: CheckedOptions,
   model: string | undefined,
 ): Promise<Map<string, Uint8Array>> {
-  const sources = new Map(
-    options.externalData
-      .map((entry) => (typeof entry === "string" ? { path: entry, data: entry } : entry))
-      .map(({ path, data }) => [String(path).replace(/^(\.\/)+/, ""), data]),
-  );
+  const sources = new Map(options.externalData.map(({ path, data }) => [path.replace(/^(\.\/)+/, ""), data]));
   const files = new Map<string, Uint8Array>();
   // One at a time, so that a model cannot start thousands of requests by naming files that do not exist.
   for (const location of locations) {

@@ -25,8 +25,8 @@ export type {
   SessionOptions,
 } from "./options.ts";
 export type { Placement, Step } from "./placement.ts";
+export type { ChromeTrace, TraceEvent } from "./profiler.ts";
 export { InferenceSession, type InferenceSessionFactory } from "./session.ts";
 export type { GpuBufferOptions as TensorFromGpuBufferOptions } from "./tensor.ts";
 export { type OnnxValue, Tensor, type TensorConstructor, type TypedTensor } from "./tensor-types.ts";
-export type { ChromeTrace, TraceEvent } from "./trace.ts";
 export type { Feed, TensorLike, Value, ValueMetadata } from "./values.ts";

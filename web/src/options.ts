@@ -72,7 +72,9 @@ interface Settings {
 
 export interface SessionOptions extends Settings, Transfer, IgnoredSessionOptions {}
 
-export type CheckedOptions = Required<Settings> & Transfer;
+export interface CheckedOptions extends Required<Settings>, Transfer {
+  externalData: readonly ExternalDataFileDescription[];
+}
 
 export interface RunOptions extends IgnoredOptions {
   /** Refuses the run. */
@@ -119,7 +121,9 @@ export function checkOptions(options: unknown): CheckedOptions {
   }
   return {
     executionProviders: checkList("executionProviders", executionProviders),
-    externalData: checkList("externalData", externalData),
+    externalData: checkList("externalData", externalData).map((entry) =>
+      typeof entry === "string" ? { path: entry, data: entry } : { path: String(entry.path), data: entry.data },
+    ),
     freeDimensionOverrides: freeDimensionOverrides ?? {},
     preferredOutputLocation: preferred,
     enableProfiling: Boolean(enableProfiling),
@@ -127,4 +131,10 @@ export function checkOptions(options: unknown): CheckedOptions {
     signal: signal ?? undefined,
     onProgress,
   };
+}
+
+/** Reports whether the named output, or without a name any output, should stay on the GPU. */
+export function keepsOnGpu({ preferredOutputLocation: where }: CheckedOptions, name?: string): boolean {
+  if (typeof where === "string") return where === "gpu-buffer";
+  return name === undefined ? Object.values(where).includes("gpu-buffer") : where[name] === "gpu-buffer";
 }

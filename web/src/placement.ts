@@ -4,7 +4,6 @@ import { failure } from "./error.ts";
 import type { GpuRequest } from "./gpu/connect.ts";
 import { availableKernels, type Kernels } from "./modules.ts";
 import type { ExecutionProvider, ProviderOptions } from "./options.ts";
-import type { Report } from "./runtime.ts";
 
 /** One kernel of a run. Fused nodes are listed under one of them. */
 export interface Step {
@@ -15,6 +14,15 @@ export interface Step {
   /** Says why a step that the GPU was offered is on the CPU. It is empty otherwise. */
   reason: string;
   dims: number[];
+}
+
+export type TimedStep = Step & { nanoseconds: number };
+
+/** The steps of the last run, and why it left the GPU, if it did. */
+export interface Report {
+  steps: TimedStep[];
+  failure: string;
+  threads: number;
 }
 
 export interface Placement {

@@ -29,7 +29,7 @@ export interface Platform {
 
 export const WORKER_FILE = "ortolan-worker.js";
 
-export function watched(worker: Worker, onFailure: () => void): Worker {
+export function withFailureHandler(worker: Worker, onFailure: () => void): Worker {
   worker.onerror = (event) => {
     event.preventDefault();
     onFailure();

@@ -1,6 +1,6 @@
 // A GPU takes a while to answer, and a small run would not go there anyway. So where the caller
 // has named no provider, a small model starts on the CPU, and is loaded again at the first run that may pay.
-import type { CheckedOptions } from "../options.ts";
+import { type CheckedOptions, keepsOnGpu } from "../options.ts";
 import type { Checked } from "../values.ts";
 
 /** A copy of the file is held for the second load. */
@@ -10,9 +10,8 @@ const ROUND_TRIP_WORK = 20e6;
 
 export const STANDING_BY = "each run so far takes less than a round trip to a GPU";
 
-export const mayStandBy = (model: Uint8Array, { preferredOutputLocation: where }: CheckedOptions): boolean =>
-  model.length <= MAX_MODEL_BYTES &&
-  !(typeof where === "string" ? [where] : Object.values(where)).includes("gpu-buffer");
+export const mayStandBy = (model: Uint8Array, settings: CheckedOptions): boolean =>
+  model.length <= MAX_MODEL_BYTES && !keepsOnGpu(settings);
 
 /** An input that is on a GPU counts as endless. */
 function countElements(values: Checked[]): number {

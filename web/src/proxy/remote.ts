@@ -1,13 +1,17 @@
 // The page's side of a session that is in the proxy worker.
+import { type Call, downloadInput, type Outputs } from "../call.ts";
 import { abortable } from "../download.ts";
+import type { Engine } from "../engine.ts";
 import { env } from "../env.ts";
 import { locationOf } from "../files.ts";
 import { inBaseUrl } from "../modules.ts";
-import type { CheckedOptions, FileSource } from "../options.ts";
-import type { Choice, Placement } from "../placement.ts";
+import { type CheckedOptions, type FileSource, keepsOnGpu } from "../options.ts";
+import type { Choice, Placement, TimedStep } from "../placement.ts";
 import { fileName, type ModuleName, platform } from "../platform.ts";
-import type { Report } from "../runtime.ts";
-import type { Feed, TensorLike, Value, ValueMetadata } from "../values.ts";
+import type { Profiler } from "../profiler.ts";
+import { Queue } from "../queue.ts";
+import type { Tensor } from "../tensor.ts";
+import type { Checked, Feed, TensorLike, ValueMetadata } from "../values.ts";
 import { Channel, nextId } from "./channel.ts";
 import { pack, unpack } from "./messages.ts";
 
@@ -19,18 +23,15 @@ function absolute<Source extends FileSource>(source: Source): Source | string {
 }
 
 /** A GPU device and its buffers cannot leave the page. */
-export function wantsProxy({ gpu }: Choice, { preferredOutputLocation: where }: CheckedOptions): boolean {
-  const keepsOutputs = (typeof where === "string" ? [where] : Object.values(where)).includes("gpu-buffer");
-  return Boolean(env.wasm.proxy) && typeof document !== "undefined" && !(gpu && (gpu.device || keepsOutputs));
+export function wantsProxy({ gpu }: Choice, settings: CheckedOptions): boolean {
+  return Boolean(env.wasm.proxy) && typeof document !== "undefined" && !(gpu && (gpu.device || keepsOnGpu(settings)));
 }
 
 function creation(source: FileSource, { signal, onProgress, ...settings }: CheckedOptions) {
   const locate = (name: ModuleName) => absolute(inBaseUrl(fileName(name)) ?? platform.locate(name));
   const { simd, numThreads } = env.wasm;
   const { powerPreference, forceFallbackAdapter } = env.webgpu;
-  const externalData = settings.externalData
-    .map((entry) => (typeof entry === "string" ? { path: entry, data: entry } : entry))
-    .map(({ path, data }) => ({ path: String(path), data: absolute(data) }));
+  const externalData = settings.externalData.map(({ path, data }) => ({ path, data: absolute(data) }));
   const executionProviders = settings.executionProviders.map((provider) => {
     if (typeof provider === "string") return provider;
     const { name, kernels, verify } = provider as Record<string, unknown> & { name: string };
@@ -46,7 +47,7 @@ function creation(source: FileSource, { signal, onProgress, ...settings }: Check
 }
 
 /** Inputs that have been copied for the worker, so that the caller may change or reuse its own. */
-export class Parcel {
+class Parcel {
   readonly transfer: ArrayBuffer[] = [];
   readonly feeds: Record<string, Feed> = Object.create(null);
 
@@ -60,7 +61,8 @@ export class Parcel {
 
 let forgotten: FinalizationRegistry<() => void> | undefined;
 
-export class Remote {
+export class Remote implements Engine {
+  readonly #queue = new Queue();
   #milliseconds: number[] = [];
 
   private constructor(
@@ -69,7 +71,7 @@ export class Remote {
     private readonly drop: () => Promise<void>,
     readonly inputs: readonly ValueMetadata[],
     readonly outputs: readonly ValueMetadata[],
-    public placement: Placement,
+    private lastPlacement: Placement,
   ) {
     forgotten ??= new FinalizationRegistry((release) => release());
     forgotten.register(this, drop, this);
@@ -102,30 +104,41 @@ export class Remote {
     return () => channel.call("release", { session }).then(leave, leave);
   }
 
-  async run(
-    { feeds, transfer }: Parcel,
-    fetches: readonly string[],
-    timed: boolean,
-    timeout: number,
-  ): Promise<Map<string, Value>> {
-    const reply = await this.channel.call(
-      "run",
-      { session: this.session, feeds, fetches, timed, timeout },
-      { transfer },
-    );
-    this.placement = reply.placement;
-    this.#milliseconds = reply.milliseconds;
-    return new Map(Object.entries(reply.outputs).map(([name, value]) => [name, unpack(value)]));
+  run(call: Call, profiler: Profiler): Promise<Outputs> {
+    const { inputNames, outputNames } = call.signature;
+    const feeds = { ...call.feeds };
+    const parcel = new Parcel();
+    const onGpu = inputNames.filter((_, index) => "buffer" in (call.inputs[index] as Checked));
+    for (const name of inputNames) if (!onGpu.includes(name)) parcel.add(name, feeds[name]);
+    return this.#queue.add(async () => {
+      for (const name of onGpu) {
+        await downloadInput(name, feeds[name] as Tensor);
+        parcel.add(name, feeds[name]);
+      }
+      const fetches = outputNames.filter((name) => call.wants(name));
+      const started = profiler.now();
+      const reply = await this.channel.call(
+        "run",
+        { session: this.session, feeds: parcel.feeds, fetches, timed: profiler.on, timeout: call.timeout },
+        { transfer: parcel.transfer },
+      );
+      this.lastPlacement = reply.placement;
+      this.#milliseconds = reply.milliseconds;
+      profiler.addRun(started, () => this.steps());
+      return call.deliver(outputNames.map((name) => (call.wants(name) ? unpack(reply.outputs[name]) : undefined)));
+    });
   }
 
-  report(): Report {
-    const { steps, threads } = this.placement;
-    const timed = steps.map((step, i) => ({ ...step, nanoseconds: 1e6 * (this.#milliseconds[i] ?? 0) }));
-    return { steps: timed, threads, failure: "" };
+  steps(): TimedStep[] {
+    return this.lastPlacement.steps.map((step, i) => ({ ...step, nanoseconds: 1e6 * (this.#milliseconds[i] ?? 0) }));
+  }
+
+  placement(): Placement {
+    return { ...this.lastPlacement, proxied: true };
   }
 
   release(): Promise<void> {
     forgotten?.unregister(this);
-    return this.drop();
+    return this.#queue.add(() => this.drop());
   }
 }

@@ -1,4 +1,4 @@
-import type { Step } from "./placement.ts";
+import type { Step, TimedStep } from "./placement.ts";
 
 /** A complete event of Chrome's Trace Event Format. Times are in microseconds, on the clock of `performance.now`. */
 export interface TraceEvent {
@@ -20,15 +20,27 @@ export interface ChromeTrace {
 const MAX_EVENTS = 200_000;
 
 /** Collects the runs of one session. */
-export class TraceRecorder {
-  readonly events: TraceEvent[] = [];
+export class Profiler {
+  events: TraceEvent[] = [];
+  on = false;
 
-  get full(): boolean {
-    return this.events.length >= MAX_EVENTS;
+  /** Begins a new trace, unless one is under way. */
+  start(): void {
+    if (!this.on) this.events = [];
+    this.on = true;
+  }
+
+  /** The start of a run, or undefined for one that is not timed. */
+  now(): number | undefined {
+    return this.on ? performance.now() : undefined;
+  }
+
+  addRun(started: number | undefined, steps: () => readonly TimedStep[]): void {
+    if (started !== undefined && this.events.length < MAX_EVENTS) this.add("run", started, performance.now(), steps());
   }
 
   /** The two times are in milliseconds. The runtime times steps only by length, so they are laid end to end. */
-  add(name: string, started: number, ended: number, steps: readonly (Step & { nanoseconds: number })[] = []): void {
+  add(name: string, started: number, ended: number, steps: readonly TimedStep[] = []): void {
     const common = { ph: "X", pid: 1, tid: 1 } as const;
     // Whole microseconds keep the sums exact, and viewers need each step to lie within its run.
     const start = Math.round(1000 * started);
