@@ -28,7 +28,7 @@ const prompting = (folder: string) => {
 };
 
 const script = (name: string) => `pip install -r scripts/exports/requirements.txt && python scripts/exports/${name}.py`;
-const [gpt2, whisper] = [script("distilgpt2"), script("whisper")];
+const [gpt2, whisper, encoders] = [script("distilgpt2"), script("whisper"), script("encoders")];
 
 const all: Export[] = [
   { name: "distilgpt2, each token", model: "distilgpt2", command: gpt2, read: decoding },
@@ -42,6 +42,14 @@ const all: Export[] = [
     command: whisper,
     read: (folder) => ({ ...decoding(folder), inputs: recorded(join(folder, "..", "whisper-tiny-encoder"), "output") }),
   },
+  {
+    name: "DINOv2-small, 224²",
+    model: "dinov2-small",
+    command: encoders,
+    read: () => ({ dims: [1, 3, 224, 224], picture: "scene" }),
+  },
+  { name: "wav2vec2-base, 2 s", model: "wav2vec2-base", command: encoders, read: backendTest },
+  { name: "T5-small encoder, one paragraph", model: "t5-small-encoder", command: encoders, read: backendTest },
   {
     name: "scikit-learn forest",
     model: "forest-tensors",

@@ -1,30 +1,10 @@
 """Export whisper-tiny's encoder and its merged decoder, and record the transcript of synthesised speech."""
 
-import numpy as np
-import onnx
-import onnxruntime
-from huggingface_hub import hf_hub_download
-from numpy.typing import NDArray
-from piper import PiperVoice, SynthesisConfig
 from transformers import WhisperProcessor
 
-from common import exported, keep, record_greedy
+from common import RATE, exported, keep, record_greedy, record_run, speak
 
 SENTENCE = "The small bird flies south each autumn, and it comes back to the same field in the spring."
-RATE = 16000
-
-
-def speak(text: str) -> NDArray[np.float32]:
-    """Synthesise speech without noise, at Whisper's sampling rate."""
-    name, revision = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "787e2bde51f316fdd6727dbe37b765f37c766413"
-    model, config = (
-        hf_hub_download("rhasspy/piper-voices", path, revision=revision) for path in (name, f"{name}.json")
-    )
-    voice = PiperVoice.load(model, config)
-    chunks = voice.synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))
-    samples = np.concatenate([chunk.audio_float_array for chunk in chunks])
-    positions = np.arange(0, len(samples), voice.config.sample_rate / RATE)
-    return np.asarray(np.interp(positions, np.arange(len(samples)), samples), np.float32)
 
 
 def main() -> None:
@@ -35,11 +15,7 @@ def main() -> None:
         encoder = keep(folder / "encoder_model.onnx", "whisper-tiny-encoder")
         decoder = keep(folder / "decoder_model_merged.onnx", "whisper-tiny-decoder")
     features = processor(speak(SENTENCE), sampling_rate=RATE, return_tensors="np").input_features
-    (states,) = onnxruntime.InferenceSession(encoder).run(None, {"input_features": features})
-    data = encoder.with_name("test_data_set_0")
-    data.mkdir(exist_ok=True)
-    onnx.save_tensor(onnx.numpy_helper.from_array(features, "input_features"), data / "input_0.pb")
-    onnx.save_tensor(onnx.numpy_helper.from_array(states, "last_hidden_state"), data / "output_0.pb")
+    (states,) = record_run(encoder, {"input_features": features}).values()
     tokenizer = processor.tokenizer
     prompt = tokenizer.convert_tokens_to_ids(["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"])
     tokens = record_greedy(decoder, prompt, {"encoder_hidden_states": states}, 64, tokenizer.eos_token_id)
