@@ -91,3 +91,23 @@ func FuzzOperators(f *testing.F) {
 		})
 	})
 }
+
+// An operator that FuzzOperators never gets past validation is hardly fuzzed at all.
+func TestFuzzingReachesEveryOperator(t *testing.T) {
+	lowerRoom(t, fuzzMemory)
+	for _, schema := range random.Operators {
+		reached := false
+		for seed := uint64(0); seed < 100 && !reached; seed++ {
+			random.Steered(seed, nil).Explore(schema, 60, func(trial random.Trial) (outputs feeds, err error) {
+				if !reached {
+					outputs, err = trial.Run(fuzzOptions)
+					reached = err == nil
+				}
+				return outputs, err
+			})
+		}
+		if !reached {
+			t.Errorf("no valid graph has %s %s; give it an example in package random", schema.Domain, schema.Name)
+		}
+	}
+}

@@ -83,11 +83,14 @@ type draft struct {
 }
 
 // Explore searches for valid graphs that start with an operator, and goes on to their neighbours, most of which are not valid.
-// It gives each of count trials to run. It knows nothing of any operator but its schema, and learns the rest from the errors.
+// It gives each of count trials to run. Of most operators it knows only the schema, and learns the rest from the errors.
 func (m *Model) Explore(first *graph.Schema, count int, run func(Trial) (map[string]core.Tensor, error)) {
 	var settled []draft
 	var valid *draft
 	d := m.draft(first, operand{Tensor: m.anyTensor(Pick(m, tensor.Float32, tensor.Float32, m.anyType()), m.List(m.IntN(5), 1, 3)), fed: !m.OneIn(4)})
+	if known, found := m.example(first); found && !m.OneIn(4) {
+		d = known
+	}
 	for range count {
 		outputs, err := run(trialOf(append(slices.Clip(settled), d)))
 		name := resultName(len(settled), 0)
@@ -121,6 +124,9 @@ func trialOf(nodes []draft) Trial {
 			switch {
 			case in.earlier != "" || in.Type == tensor.Undefined:
 				inputs[k] = in.earlier
+			case in.Type.Container():
+				inputs[k] = g.TypedInput(fmt.Sprint("x", i, "_", k), modelfile.TypeOf(in.Tensor))
+				feeds[inputs[k]] = in.Tensor
 			case in.fed:
 				var dimensions []any
 				for _, extent := range in.Shape {
@@ -180,10 +186,9 @@ func (m *Model) repair(d *draft, problem string) bool {
 	} else if match := needsGraph.FindStringSubmatch(problem); match != nil {
 		d.attributes[match[1]] = m.body(match[1])
 	} else if match := wrongShape.FindStringSubmatch(problem); match != nil {
-		var shape []int
-		for _, extent := range strings.Fields(strings.Trim(match[2], "[]")) {
-			size, _ := strconv.Atoi(extent)
-			shape = append(shape, min(size, 8))
+		shape := parseShape(strings.Trim(match[2], "[]"))
+		for axis, extent := range shape {
+			shape[axis] = min(extent, 8)
 		}
 		return m.reshape(d, match[1], shape)
 	} else if match := wrongRank.FindStringSubmatch(problem); match != nil {
