@@ -18,20 +18,24 @@ func maxUnpool(c *Call) *ir.Value {
 	x, indices := c.In[0], requireShape("the indices", c.In[1], c.In[0].Shape...)
 	indices.Require(tensor.Integers)
 	c.require("kernel_shape")
-	axes := windowSpec(c).Spread(window.Spatial(x.Shape, false), nil, nil)
+	wanted, spec := c.list("output_shape", 2), windowSpec(c)
+	if wanted != nil {
+		spec.AutoPad = "VALID" // An output_shape overrides the pads.
+	}
+	axes := spec.Spread(window.Spatial(x.Shape, false), nil, nil)
 	spread := slices.Clone(x.Shape)
 	for i, axis := range axes {
 		spread[2+i] = axis.Out
 	}
 	shape := spread
-	if wanted := c.list("output_shape", 2); wanted != nil {
+	if wanted != nil {
 		requireLength("output_shape", len(wanted), len(spread))
 		if shape = extents(wanted); !shape[:2].Equal(x.Shape[:2]) {
 			fault.Raise(fault.Shape, "output_shape is %v; expected the batch and channel dimensions of the input, %v", shape, x.Shape)
 		}
 	}
 	offsets := fromStart(indices, shape.Count())
-	if !shape.Equal(spread) {
+	if !shape.Equal(spread) && slices.EqualFunc(spread, shape, func(part, whole dim.Dim) bool { return !whole.Less(part) }) {
 		offsets = c.Host(func(in, out []tensor.Tensor) {
 			relocate(in[0], indexedShape(in[0], axes, in[1].Ints(), in[2].Ints()), in[2].Ints(), tensor.As[int64](out[0].Data))
 		}, []*ir.Value{indices, c.Literal(tensor.Int64, spread, len(spread)), c.Literal(tensor.Int64, shape, len(shape))},
@@ -41,31 +45,28 @@ func maxUnpool(c *Call) *ir.Value {
 	return c.Zero(x.Type).Expand(flat).Put(offsets.Unsqueeze(x.Rank()).Locate(flat, 0), x, ir.Scatter{}).Reshape(shape)
 }
 
-// indexedShape is the shape that the indices count through. From a MaxPool that is the output's.
-// ONNX's own example counts through the smaller shape that the window spreads to, which
-// shows in indices that lie in their windows only when they are read that way.
+// indexedShape is the shape that the indices count through. The specification's text says the output's, as a MaxPool
+// gives them. Its example counts through the smaller shape that the windows spread to, so that reading is taken for
+// indices that suit it, and that cannot have come from a MaxPool over the output's shape.
 func indexedShape(indices tensor.Tensor, axes []window.Axis, spread, output []int) []int {
-	for axis, extent := range spread {
-		if extent > output[axis] {
-			return output
-		}
+	// The pool's pads and dilations are not known here. The first move a window back, and the second stretch it.
+	inAnyPool := func(tap, kernel int) bool { return tap > -kernel }
+	inPlainPool := func(tap, kernel int) bool { return tap >= 0 && tap < kernel }
+	if !inWindows(indices, axes, output, inAnyPool) && inWindows(indices, axes, spread, inPlainPool) {
+		return spread
 	}
-	if slices.Equal(spread, output) || inWindows(indices, axes, output) || !inWindows(indices, axes, spread) {
-		return output
-	}
-	return spread
+	return output
 }
 
-// inWindows reports whether each index, as a position in shape, is one that a MaxPool could have given in its place.
-func inWindows(indices tensor.Tensor, axes []window.Axis, shape []int) bool {
+// inWindows reports whether each index, as a position in shape, lies in its own plane, at a distance from the start of its window that is allowed.
+func inWindows(indices tensor.Tensor, axes []window.Axis, shape []int, allowed func(tap, kernel int) bool) bool {
 	if tensor.Count(shape) == 0 {
 		return false
 	}
 	for i := range indices.Count() {
 		place, index := i, int(indices.Type.Int(indices.Data, i))
 		for k, axis := range slices.Backward(axes) {
-			start := place%indices.Shape[2+k]*axis.Stride - axis.Before.Now()
-			if tap := index%shape[2+k] - start; tap < 0 || tap >= axis.Kernel {
+			if !allowed(index%shape[2+k]-place%indices.Shape[2+k]*axis.Stride, axis.Kernel) {
 				return false
 			}
 			place, index = place/indices.Shape[2+k], index/shape[2+k]

@@ -191,6 +191,11 @@ func TestWindowedForms(t *testing.T) {
 		{"of an odd extent", "MaxUnpool", 22, pairs, tensors{planes, indices(1, 2, 5, 8), ints(1, 2, 5)}, tensors{shaped(floats(0, 1, 2, 0, 0, 3, 0, 0, 4, 0), 1, 2, 5)}, ""},
 		{"after ceil_mode", "MaxUnpool", 22, pairs, tensors{planes, indices(1, 2, 3, 5), ints(1, 2, 3)}, tensors{shaped(floats(0, 1, 2, 3, 0, 4), 1, 2, 3)}, ""},
 		{"indices of the smaller shape", "MaxUnpool", 22, pairs, tensors{planes, indices(1, 2, 4, 6), ints(1, 2, 5)}, tensors{shaped(floats(0, 1, 2, 0, 0, 3, 0, 4, 0, 0), 1, 2, 5)}, ""},
+		{"after a dilated pool", "MaxUnpool", 22, attributes{"kernel_shape": []int{2, 2}, "strides": []int{2, 2}},
+			tensors{shaped(planes, 1, 1, 2, 2), shaped(ints(0, 2, 12, 14), 1, 1, 2, 2), ints(1, 1, 5, 5)},
+			tensors{shaped(floats(1, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), 1, 1, 5, 5)}, ""},
+		{"output_shape overrides pads", "MaxUnpool", 22, with(pairs, attributes{"pads": []int{3, 3}}),
+			tensors{planes, indices(1, 2, 5, 8), ints(1, 2, 5)}, tensors{shaped(floats(0, 1, 2, 0, 0, 3, 0, 0, 4, 0), 1, 2, 5)}, ""},
 		{"index outside", "MaxUnpool", 22, pairs, tensors{planes, indices(1, 2, 4, 8)}, nil, fault.Value},
 	})
 }
