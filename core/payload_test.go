@@ -102,6 +102,7 @@ func TestSparseInitializer(t *testing.T) {
 		sparseModel(values, indices([]int{2}, 1, 4)),
 		sparseModel(values, indices([]int{2, 2}, 0, 2, 1, 0)),
 		sparseModel(values, indices([]int{1}, 1)),
+		sparseModel(values, indices([]int{2}, 1, 1)),
 		sparseModel(modelfile.Header("w", tensor.Float32, 2).Float(4, 5), indices([]int{2}, 1, 2)),
 	} {
 		expectFault(t, loadAndRun(model, core.Options{}, inputs), fault.Payload, `"w"`)

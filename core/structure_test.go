@@ -74,30 +74,38 @@ func TestBrokenGraphs(t *testing.T) {
 		inner := fmt.Sprint("f", level)
 		doubling = withFunction(doubling, fmt.Sprint("f", level+1), callOf(inner, nil, "x", "t"), callOf(inner, nil, "t", "y"))
 	}
+	alpha := func(value message) message {
+		return nodes(modelfile.Node("Elu", attributes{"alpha": value}, []string{"x"}, "a"))
+	}
+	twoOfX := message{}.Text(1, "f").Text(4, "x", "x").Text(5, "y").Bytes(7, neg("x", "y")).Text(10, "local")
 	deep := unary(func(g *graph, x string) string { return conditional(g, always(g), nested(100, x), nested(0, x)) })
 	tests := map[string]struct {
 		model message
 		code  fault.Code
 		words []string
 	}{
-		"empty file":         {nil, fault.Malformed, []string{"no graph"}},
-		"web page":           {message("<!doctype html><html></html>"), fault.Malformed, []string{"protobuf"}},
-		"truncated":          {nodes()[:20], fault.Malformed, []string{"truncated"}},
-		"no opset":           {message{}.Bytes(7, identity().Encode()), fault.Graph, []string{"opset"}},
-		"future opset":       {identity().Model(1000), fault.Unsupported, []string{"opset 1000"}},
-		"cycle":              {nodes(neg("a", "b"), neg("b", "a")), fault.Graph, []string{"cycle"}},
-		"reads itself":       {nodes(neg("a", "a")), fault.Graph, []string{"cycle", `"a"`}},
-		"undefined":          {nodes(neg("nowhere", "a")), fault.Graph, []string{"nowhere", "Neg", "opset 21"}},
-		"written twice":      {nodes(neg("x", "a"), neg("x", "a")), fault.Graph, []string{"duplicate"}},
-		"overwrites input":   {nodes(neg("y", "x")), fault.Graph, []string{"duplicate"}},
-		"too few inputs":     {nodes(modelfile.Node("Add", nil, []string{"x"}, "a")), fault.Graph, []string{"1 inputs"}},
-		"omitted input":      {nodes(modelfile.Node("Add", nil, []string{"x", ""}, "a")), fault.Graph, []string{"required"}},
-		"unknown attribute":  {nodes(modelfile.Node("Neg", attributes{"gain": 2}, []string{"x"}, "a")), fault.Attribute, []string{"gain"}},
-		"attribute type":     {nodes(modelfile.Node("Elu", attributes{"alpha": "1"}, []string{"x"}, "a")), fault.Attribute, []string{"alpha", "float"}},
-		"all unsupported":    {nodes(modelfile.Node("Foo", nil, nil, "a"), modelfile.Node("Bar", nil, nil, "b")), fault.Unsupported, []string{"Foo", "Bar"}},
-		"deep nesting":       {deep.Model(opset), fault.Limit, []string{"nest"}},
-		"recursive function": {withFunction(nodes(callOf("f", nil, "x", "z")), "f", callOf("f", nil, "x", "y")), fault.Limit, []string{"recursive"}},
-		"function explosion": {doubling, fault.Limit, []string{"nodes"}},
+		"empty file":             {nil, fault.Malformed, []string{"no graph"}},
+		"web page":               {message("<!doctype html><html></html>"), fault.Malformed, []string{"protobuf"}},
+		"truncated":              {nodes()[:20], fault.Malformed, []string{"truncated"}},
+		"no opset":               {message{}.Bytes(7, identity().Encode()), fault.Graph, []string{"opset"}},
+		"future opset":           {identity().Model(1000), fault.Unsupported, []string{"opset 1000"}},
+		"cycle":                  {nodes(neg("a", "b"), neg("b", "a")), fault.Graph, []string{"cycle"}},
+		"reads itself":           {nodes(neg("a", "a")), fault.Graph, []string{"cycle", `"a"`}},
+		"undefined":              {nodes(neg("nowhere", "a")), fault.Graph, []string{"nowhere", "Neg", "opset 21"}},
+		"written twice":          {nodes(neg("x", "a"), neg("x", "a")), fault.Graph, []string{"duplicate"}},
+		"overwrites input":       {nodes(neg("y", "x")), fault.Graph, []string{"duplicate"}},
+		"too few inputs":         {nodes(modelfile.Node("Add", nil, []string{"x"}, "a")), fault.Graph, []string{"1 inputs"}},
+		"omitted input":          {nodes(modelfile.Node("Add", nil, []string{"x", ""}, "a")), fault.Graph, []string{"required"}},
+		"unknown attribute":      {nodes(modelfile.Node("Neg", attributes{"gain": 2}, []string{"x"}, "a")), fault.Attribute, []string{"gain"}},
+		"attribute type":         {nodes(modelfile.Node("Elu", attributes{"alpha": "1"}, []string{"x"}, "a")), fault.Attribute, []string{"alpha", "float"}},
+		"value in another field": {alpha(message{}.Int(3, 2).Int(20, 1)), fault.Attribute, []string{"alpha", "another type"}},
+		"list in one value":      {alpha(message{}.Int(20, 1).Float(2, 1).Float(7, 2, 3)), fault.Attribute, []string{"alpha", "another type"}},
+		"stray reference":        {alpha(message{}.Text(21, "gain").Int(20, 1)), fault.Attribute, []string{"alpha", "gain"}},
+		"parameter twice":        {nodes(callOf("f", nil, "x", "z")).Bytes(25, twoOfX), fault.Graph, []string{"duplicate", `"x"`}},
+		"all unsupported":        {nodes(modelfile.Node("Foo", nil, nil, "a"), modelfile.Node("Bar", nil, nil, "b")), fault.Unsupported, []string{"Foo", "Bar"}},
+		"deep nesting":           {deep.Model(opset), fault.Limit, []string{"nest"}},
+		"recursive function":     {withFunction(nodes(callOf("f", nil, "x", "z")), "f", callOf("f", nil, "x", "y")), fault.Limit, []string{"recursive"}},
+		"function explosion":     {doubling, fault.Limit, []string{"nodes"}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -122,6 +130,19 @@ func TestWhatExportersWrite(t *testing.T) {
 		t.Errorf("the inputs are %v", session.Inputs())
 	}
 	expectY(t, session, feeds{"x": floats(1, 2), "scalar": floats(3)}, floats(66, 132))
+}
+
+func TestAModelFromBeforeImportsHasOpset1(t *testing.T) {
+	g := unary(func(g *graph, x string) string { return g.Op("Clip", attributes{"max": 2.0}, x) })
+	expectY(t, load(t, message{}.Int(1, 2).Bytes(7, g.Encode())), feeds{"x": floats(1, 3)}, floats(1, 2))
+}
+
+func TestTheGraphMayComeInParts(t *testing.T) {
+	rest := &graph{Prefix: "rest"}
+	rest.Finish("y", rest.Op("Neg", nil, "x"))
+	start := &graph{}
+	start.Input("x", tensor.Float32)
+	expectY(t, load(t, start.Model(opset).Bytes(7, rest.Encode())), feeds{"x": floats(1)}, floats(-1))
 }
 
 func TestFunctionsTakeAttributes(t *testing.T) {

@@ -43,6 +43,8 @@ func (s *scope) substitute(attributes []*onnx.Attribute) []*onnx.Attribute {
 	for _, attribute := range attributes {
 		if attribute.Reference == "" {
 			resolved = append(resolved, attribute)
+		} else if !s.inFunction {
+			fault.Raise(fault.Attribute, "attribute %q refers to attribute %q of a function, and the node is in none", attribute.Name, attribute.Reference)
 		} else if argument := findAttribute(s.arguments, attribute.Reference); argument != nil {
 			renamed := *argument
 			renamed.Name = attribute.Name
@@ -59,8 +61,11 @@ func (l *linker) inline(call *Node, function *onnx.Function, caller *scope) {
 			len(call.In), len(call.Out), len(function.Inputs), len(function.Outputs))
 	}
 	s := l.nested(caller)
-	s.opsets, s.arguments = l.opsetsOf(function), slices.Concat(call.Attributes, function.Defaults)
+	s.opsets, s.arguments, s.inFunction = l.opsetsOf(function), slices.Concat(call.Attributes, function.Defaults), true
 	for i, parameter := range function.Inputs {
+		if _, taken := s.values[parameter.Name]; taken && parameter.Name != "" {
+			fault.Raise(fault.Graph, "the function has a duplicate input %q", parameter.Name)
+		}
 		s.values[parameter.Name] = nil
 		if i < len(call.In) {
 			s.values[parameter.Name] = call.In[i]

@@ -33,8 +33,9 @@ type scope struct {
 	graph  *Graph
 	opsets opsets
 	// arguments are the attributes of the enclosing function call, then the function's defaults.
-	arguments []*onnx.Attribute
-	depth     int
+	arguments  []*onnx.Attribute
+	inFunction bool
+	depth      int
 }
 
 // Link validates a model whose tensors are complete.
@@ -114,7 +115,7 @@ func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 
 func (l *linker) nested(s *scope) *scope {
 	l.checkDepth(s.depth)
-	return &scope{values: map[string]*Value{}, graph: s.graph, opsets: s.opsets, arguments: s.arguments, depth: s.depth + 1}
+	return &scope{values: map[string]*Value{}, graph: s.graph, opsets: s.opsets, arguments: s.arguments, inFunction: s.inFunction, depth: s.depth + 1}
 }
 
 func (l *linker) define(s *scope, name string) *Value {

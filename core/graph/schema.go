@@ -156,6 +156,9 @@ func (s *Schema) check(node *Node) {
 		if !known && !strings.HasPrefix(attribute.Name, "__") {
 			fault.Raise(fault.Attribute, "attribute %q is unknown; expected one of %v", attribute.Name, s.Attributes)
 		}
+		if known && attribute.Mismatched {
+			fault.Raise(fault.Attribute, "attribute %q has attribute type %d, and a value of another type", attribute.Name, attribute.Kind)
+		}
 		if known && findAttribute(node.Attributes[:i], attribute.Name) != nil {
 			fault.Raise(fault.Attribute, "attribute %q is given twice", attribute.Name)
 		}

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -31,10 +32,15 @@ func Decode(source Source) *Model { return DecodeWithin(source, limit.Limits{}, 
 func DecodeWithin(source Source, limits limit.Limits, log *fault.Log) *Model {
 	d, whole := newDecoder(source, limits)
 	d.model.Log = log
+	version := 0
 	for f := range d.fields(whole) {
 		switch f.number {
-		case 7:
-			d.model.Graph = d.graph(f)
+		case 1:
+			if f.kind == protowire.VarintType {
+				version = f.int()
+			}
+		case 7: // Protobuf merges the parts of a message that is given twice, so other tools see them all.
+			d.model.Graph = d.graph(f, cmp.Or(d.model.Graph, &Graph{}))
 		case 8:
 			d.opset(f, d.model.Opsets)
 		case 25:
@@ -43,6 +49,9 @@ func DecodeWithin(source Source, limits limit.Limits, log *fault.Log) *Model {
 	}
 	if d.model.Graph == nil {
 		fault.Raise(fault.Malformed, "cannot parse the file as an ONNX protobuf: its %d bytes hold no graph", source.Size())
+	}
+	if version == 1 || version == 2 { // Imports came with IR version 3.
+		d.model.Opsets[""] = max(d.model.Opsets[""], 1)
 	}
 	return d.model
 }
@@ -102,11 +111,11 @@ func (d *decoder) function(message field) *Function {
 	return function
 }
 
-func (d *decoder) graph(message field) *Graph {
+// graph adds to the given one, and returns it.
+func (d *decoder) graph(message field, graph *Graph) *Graph {
 	if d.depth++; d.depth > d.model.Limits.Depth {
 		fault.Raise(fault.Limit, "subgraphs nest deeper than the limit of %d", d.model.Limits.Depth)
 	}
-	graph := &Graph{}
 	for f := range d.fields(message) {
 		switch f.number {
 		case 1:
@@ -151,7 +160,7 @@ func (d *decoder) node(message field) *Node {
 	return node
 }
 
-// kindOfField gives the kind of an attribute that declares none, as those of IR version 1 do.
+// kindOfField gives the kind of attribute that each field holds the value of.
 var kindOfField = map[protowire.Number]AttributeKind{
 	2: FloatKind, 3: IntKind, 4: StringKind, 5: TensorKind, 6: GraphKind,
 	7: FloatsKind, 8: IntsKind, 9: StringsKind, 10: TensorsKind, 11: GraphsKind, 22: sparseKind,
@@ -160,7 +169,8 @@ var kindOfField = map[protowire.Number]AttributeKind{
 func (d *decoder) attribute(message field) *Attribute {
 	a := &Attribute{}
 	message.expect(protowire.BytesType)
-	for rest := message.span; rest.size() > 0; d.shortEntries(a, &rest) {
+	var held AttributeKind
+	for rest := message.span; rest.size() > 0; d.shortEntries(a, held, &rest) {
 		f := d.consumeField(&rest)
 		switch f.number {
 		case 1:
@@ -174,7 +184,7 @@ func (d *decoder) attribute(message field) *Attribute {
 		case 5, 10:
 			a.Tensors = append(a.Tensors, d.tensor(f))
 		case 6, 11:
-			a.Graphs = append(a.Graphs, d.graph(f))
+			a.Graphs = append(a.Graphs, d.graph(f, &Graph{}))
 		case 20:
 			a.Kind = AttributeKind(f.int())
 		case 21:
@@ -182,33 +192,36 @@ func (d *decoder) attribute(message field) *Attribute {
 		case 22, 23:
 			a.Tensors = append(a.Tensors, d.sparseTensor(f))
 		}
-		if a.Kind == 0 {
-			a.Kind = kindOfField[f.number]
+		if kind := kindOfField[f.number]; kind != 0 {
+			a.Mismatched, held = a.Mismatched || held != 0 && held != kind, kind
 		}
 	}
+	// Attributes of IR version 1 declare no kind.
+	a.Kind = cmp.Or(a.Kind, held)
+	a.Mismatched = a.Mismatched || held != 0 && held != a.Kind
 	if a.Kind == sparseKind {
 		a.Kind = TensorKind
 	}
 	return a
 }
 
-// shortEntries reads the floats, integers and short strings at the front of rest, as far as the window goes.
+// shortEntries reads more floats, integers or short strings of a list from the front of rest, as far as the window goes.
 // Each entry of an attribute's list is a field, and a forest has millions. What it leaves is read field by field.
-func (d *decoder) shortEntries(a *Attribute, rest *span) {
+func (d *decoder) shortEntries(a *Attribute, list AttributeKind, rest *span) {
 	const floatTag, intTag, stringTag = 7<<3 | byte(protowire.Fixed32Type), 8<<3 | byte(protowire.VarintType), 9<<3 | byte(protowire.BytesType)
-	if a.Kind == 0 || rest.start < d.offset || rest.start >= d.offset+len(d.window) {
+	if rest.start < d.offset || rest.start >= d.offset+len(d.window) {
 		return
 	}
 	data := d.window[rest.start-d.offset : min(rest.end-d.offset, len(d.window))]
 	for size := 0; len(data) >= 5; data, rest.start = data[size:], rest.start+size {
 		switch tag, first := data[0], int(data[1]); {
-		case tag == floatTag:
+		case list == FloatsKind && tag == floatTag:
 			a.Floats, size = append(a.Floats, math.Float32frombits(binary.LittleEndian.Uint32(data[1:]))), 5
-		case tag == intTag && first < 0x80:
+		case list == IntsKind && tag == intTag && first < 0x80:
 			a.Ints, size = append(a.Ints, first), 2
-		case tag == intTag && data[2] < 0x80:
+		case list == IntsKind && tag == intTag && data[2] < 0x80:
 			a.Ints, size = append(a.Ints, first&0x7f|int(data[2])<<7), 3
-		case tag == stringTag && first < 0x80 && 2+first <= len(data):
+		case list == StringsKind && tag == stringTag && first < 0x80 && 2+first <= len(data):
 			a.Strings, size = append(a.Strings, string(data[2:2+first])), 2+first
 		default:
 			return

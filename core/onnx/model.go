@@ -83,6 +83,8 @@ const (
 type Attribute struct {
 	Name string
 	Kind AttributeKind
+	// Mismatched is set if a value stands in a field that is not the one for Kind.
+	Mismatched bool
 	// Reference, inside a function, names the caller's attribute that supplies the value.
 	Reference string
 	Floats    []float32

@@ -54,7 +54,7 @@ func (s *sparseTensor) densify() {
 	} else {
 		dense.Data = tensor.Alloc(dense.checkedSize())
 	}
-	indices := s.indices.Ints()
+	indices, positions := s.indices.Ints(), make([]int, count)
 	for i := range count {
 		position := 0
 		for axis, extent := range extents {
@@ -64,10 +64,14 @@ func (s *sparseTensor) densify() {
 			}
 			position = position*extent + index
 		}
-		if dense.Type == tensor.String {
+		if positions[i] = position; dense.Type == tensor.String {
 			dense.Strings[position] = s.values.Strings[i]
 		} else {
 			dense.Type.SetCode(dense.Data, position, dense.Type.Code(s.values.Data, i))
 		}
+	}
+	// Indices should ascend too, but any order of distinct ones has one meaning.
+	if slices.Sort(positions); len(slices.Compact(positions)) < count {
+		fault.Raise(fault.Payload, "sparse tensor %q has two values for one index", dense.Name)
 	}
 }
