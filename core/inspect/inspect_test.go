@@ -90,6 +90,16 @@ func TestAssumedExtentsNeverMakeAnError(t *testing.T) {
 	expectProblems(t, report(g.Output(tensor.Float32, "top").Model(17), inspect.Options{}))
 }
 
+func TestARecurrentStateGetsTheBatchOfItsInput(t *testing.T) {
+	g := &graph{}
+	g.Input("state", tensor.Float32, 2, "", 64)
+	g.Input("frames", tensor.Float32, 1, "", 80)
+	r := report(g.Finish("y", g.Input("x", tensor.Float32, "", "")).Model(17), inspect.Options{})
+	if got, want := fmt.Sprint(r.Shapes), "[[2 1 64] [1 128 80] [1 128]]"; got != want {
+		t.Errorf("got the shapes %s, want %s", got, want)
+	}
+}
+
 func TestAnOpenRankHidesNoFaultOfTheAttributes(t *testing.T) {
 	g := &graph{}
 	x := g.Input("x", tensor.Float32)

@@ -92,6 +92,8 @@ func (t *trial) assume(shape []onnx.Dimension, axis int, choice extents) int {
 	switch {
 	case strings.HasPrefix(name, "past") && !strings.Contains(name, "+"):
 		return 0 // A decoder's cache is empty at first.
+	case name == "" && len(shape) == 3 && axis == 1 && shape[0].Size > 1:
+		return choice.batch // A recurrent state is [layers, batch, hidden].
 	case len(shape) == 4 && axis == 1:
 		return choice.channels
 	case len(shape) == 4:

@@ -26,6 +26,9 @@ type inspector struct {
 // shapes has the dimensions of inputs, by name.
 type shapes map[string][]any
 
+// numbers has the values of inputs that hold one, by name.
+type numbers map[string]float64
+
 func startInspector() *inspector {
 	in := &inspector{runner: &runner{}, plan: newChart("plan"), profile: newChart("profile")}
 	onFiles("model-file", in.open)
@@ -35,10 +38,10 @@ func startInspector() *inspector {
 		in.openURL(miniLM, shapes{"input_ids": sentence, "attention_mask": sentence, "token_type_ids": sentence})
 	})
 	on(byID("shapes"), "submit", func() {
-		typed, err := typedShapes()
+		dims, values, err := typedInputs()
 		complain("inspect-error", err)
 		if err == nil {
-			in.examine(typed)
+			in.examine(dims, values)
 		}
 	})
 	on(byID("stop"), "click", func() {
@@ -57,7 +60,7 @@ func (in *inspector) open(files []js.Value) {
 		in.externalData = append(in.externalData, map[string]any{"path": file.Get("name"), "data": file})
 	}
 	show("report", false)
-	in.examine(nil)
+	in.examine(nil, nil)
 }
 
 func (in *inspector) openURL(url string, given shapes) {
@@ -70,7 +73,7 @@ func (in *inspector) openURL(url string, given shapes) {
 		in.finish("", err)
 	default:
 		in.name, in.model, in.externalData = path.Base(url), model, nil
-		in.examine(given)
+		in.examine(given, nil)
 	}
 }
 
@@ -90,10 +93,10 @@ func (in *inspector) finish(status string, err error) {
 	show("stop", false)
 }
 
-func (in *inspector) examine(given shapes) {
+func (in *inspector) examine(dims shapes, values numbers) {
 	r := in.begin("Checking " + in.name + "…")
 	defer r.stop()
-	switch status, err := in.checkAndRun(r, given); {
+	switch status, err := in.checkAndRun(r, dims, values); {
 	case errors.Is(err, errStopped):
 	case err != nil:
 		in.finish("", err)
@@ -102,18 +105,13 @@ func (in *inspector) examine(given shapes) {
 	}
 }
 
-func (in *inspector) checkAndRun(r *runner, given shapes) (status string, err error) {
-	// An object without a prototype takes any name as a key.
-	dims := js.Global().Get("Object").Call("create", nil)
-	for name, shape := range given {
-		dims.Set(name, shape)
-	}
-	options := map[string]any{"externalData": in.externalData, "shapes": dims}
+func (in *inspector) checkAndRun(r *runner, dims shapes, values numbers) (status string, err error) {
+	options := map[string]any{"externalData": in.externalData, "shapes": dictionary(dims), "numbers": dictionary(values)}
 	inspection, err := r.call("inspect", in.model, options)
 	if err != nil {
 		return "", err
 	}
-	showInspection(in.name, inspection)
+	showInspection(in.name, inspection, values)
 	in.plan.showPlan(inspection.Get("plan"))
 	show("profile", false)
 	show("race", false)
@@ -142,18 +140,26 @@ func (in *inspector) checkAndRun(r *runner, given shapes) (status string, err er
 	return "Checked, and run on made-up inputs.", nil
 }
 
-// typedShapes reads the fields that showInspection made. An empty one leaves its shape open.
-func typedShapes() (shapes, error) {
-	typed := shapes{}
+// typedInputs reads the fields that showInspection made. What an empty one stands for is made up.
+func typedInputs() (shapes, numbers, error) {
+	dims, values := shapes{}, numbers{}
 	for _, field := range document.QuerySelectorAll("#inputs input") {
-		name, value := field.GetAttribute("data-input"), field.(*dom.HTMLInputElement).Value()
-		for _, word := range strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune("[], x×", c) }) {
+		name, content := field.GetAttribute("data-input"), strings.TrimSpace(field.(*dom.HTMLInputElement).Value())
+		if field.Class().Contains("value") && content != "" {
+			value, err := strconv.ParseFloat(content, 64)
+			if err != nil {
+				return nil, nil, fmt.Errorf("the value of “%s” is “%s”; expected a number", name, content)
+			}
+			values[name] = value
+			continue
+		}
+		for _, word := range strings.FieldsFunc(content, func(c rune) bool { return strings.ContainsRune("[], x×", c) }) {
 			extent, err := strconv.ParseUint(word, 10, 53)
 			if err != nil {
-				return nil, fmt.Errorf("the shape of “%s” has “%s”; expected whole numbers, as in [1, 3, 224, 224]", name, word)
+				return nil, nil, fmt.Errorf("the shape of “%s” has “%s”; expected whole numbers, as in [1, 3, 224, 224]", name, word)
 			}
-			typed[name] = append(typed[name], extent)
+			dims[name] = append(dims[name], extent)
 		}
 	}
-	return typed, nil
+	return dims, values, nil
 }

@@ -41,6 +41,9 @@ func startPicture() *picture {
 	p.input.Call("getContext", "2d", map[string]any{"willReadFrequently": true})
 	on(byID("settings"), "change", p.changed.raise)
 	on(byID("camera"), "click", p.toggleCamera)
+	byID("save").AddEventListener("click", false, func(event dom.Event) {
+		event.Target().SetAttribute("href", p.output.Call("toDataURL").String())
+	})
 	onFiles("image-file", func(files []js.Value) { p.open(files[0]) })
 	go func() {
 		complain("picture-error", p.loadBird())

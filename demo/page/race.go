@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"syscall/js"
 )
 
@@ -15,14 +16,14 @@ func showRace(cpu, gpu js.Value) {
 	trials, reason := []js.Value{cpu}, ""
 	var verdicts []any
 	if gpu.Truthy() {
-		reason = formatReason(gpu.Get("placement"))
 		if usesGPU(gpu.Get("placement")) {
 			trials = append(trials, gpu)
+			reason = formatAdapter(gpu.Get("adapter")) + formatLeftovers(gpu.Get("placement"))
 			for _, output := range items(gpu.Get("differences").Call("slice", 0, maxListed)) {
 				verdicts = append(verdicts, element("li", "", formatAgreement(output)))
 			}
 		} else {
-			reason = "WebGPU fell back to the CPU, so there is nothing to compare. " + reason
+			reason = "WebGPU fell back to the CPU, so there is nothing to compare. " + formatReason(gpu.Get("placement"))
 		}
 	}
 	slowest := 1e-9
@@ -54,9 +55,21 @@ func formatAgreement(output js.Value) string {
 		return fmt.Sprintf("“%s” agrees exactly.", name)
 	}
 	verdict := "differs by up to"
-	if difference <= tolerance*magnitude {
+	// A float that is all but whole may be rounded to either of two bytes.
+	if difference <= tolerance*magnitude || difference == 1 && magnitude > 1 && output.Get("bytes").Bool() {
 		verdict = "agrees to within"
 	}
-	return fmt.Sprintf("“%s” %s %.2g, in values of up to %.3g. Of its %.0f elements, %.0f are identical.",
-		name, verdict, difference, magnitude, number(output, "size"), number(output, "identical"))
+	return fmt.Sprintf("“%s” %s %.2g, in values of up to %.3g. Identical elements: %s of %s.",
+		name, verdict, difference, magnitude, formatInteger(output.Get("identical").Int()), formatInteger(output.Get("size").Int()))
+}
+
+func formatAdapter(info js.Value) string {
+	name := strings.TrimSpace(text(info, "vendor") + " " + text(info, "architecture"))
+	switch {
+	case info.Get("isFallbackAdapter").Truthy():
+		return "This browser has no GPU to offer. It imitates one on the CPU, which is slow."
+	case name == "":
+		return "The browser does not name its GPU."
+	}
+	return "The browser calls its GPU “" + name + "”."
 }

@@ -16,7 +16,7 @@ const maxListed = 200
 func isError(problem js.Value) bool { return text(problem, "severity") == "error" }
 
 // showInspection shows what inspect() has found, except for the memory plan.
-func showInspection(name string, inspection js.Value) {
+func showInspection(name string, inspection js.Value, typed numbers) {
 	list := func(id string, render func(item js.Value) dom.Element) int {
 		all := inspection.Get(id)
 		var children []any
@@ -41,10 +41,13 @@ func showInspection(name string, inspection js.Value) {
 	}
 	say("unchecked", unchecked)
 
-	list("inputs", func(input js.Value) dom.Element { return renderInput(input, inspection.Get("shapes")) })
+	list("inputs", func(input js.Value) dom.Element { return renderInput(input, inspection.Get("shapes"), typed) })
 	show("rerun", document.QuerySelector("#inputs input") != nil)
 	show("assumed", inspection.Get("assumed").Bool())
 	list("outputs", func(output js.Value) dom.Element { return row(text(output, "name"), formatType(output)) })
+	byCount := js.FuncOf(func(_ js.Value, pair []js.Value) any { return number(pair[1], "count") - number(pair[0], "count") })
+	defer byCount.Release()
+	inspection.Get("operators").Call("sort", byCount)
 	list("operators", func(operator js.Value) dom.Element {
 		chip := element("li", "", text(operator, "name")+" ", element("b", "", fmt.Sprint("×", operator.Get("count").Int())))
 		chip.SetAttribute("title", fmt.Sprint("opset ", operator.Get("opset").Int()))
@@ -61,8 +64,8 @@ func renderProblem(problem js.Value) dom.Element {
 	return element("li", text(problem, "severity"), element("div", "", heading...), text(problem, "message"))
 }
 
-// renderInput has a field for the shape to run with, unless the model fixes it.
-func renderInput(input, checkedShapes js.Value) dom.Element {
+// renderInput has a field for the shape to run with, or if the model fixes that at one number, for the number.
+func renderInput(input, checkedShapes js.Value, typed numbers) dom.Element {
 	name := text(input, "name")
 	if !input.Get("isTensor").Bool() {
 		return row(name, formatType(input), "")
@@ -72,14 +75,27 @@ func renderInput(input, checkedShapes js.Value) dom.Element {
 		checked = formatShape(checkedShapes.Get(name))
 	}
 	isOpen := func(extent js.Value) bool { return extent.Type() == js.TypeString }
-	if checked != "" && !slices.ContainsFunc(items(input.Get("shape")), isOpen) && checked == formatShape(input.Get("shape")) {
-		return row(name, formatType(input), "")
+	if checked == "" || slices.ContainsFunc(items(input.Get("shape")), isOpen) || checked != formatShape(input.Get("shape")) {
+		return row(name, formatType(input), field("shape", name, checked))
 	}
-	field := element("input", "")
-	field.SetAttribute("data-input", name)
-	field.SetAttribute("aria-label", "Shape of "+name)
-	field.SetAttribute("value", checked)
-	return row(name, formatType(input), field)
+	if (checked == "[]" || checked == "[1]") && slices.Contains([]string{"float32", "float64", "int32", "int64", "bool"}, text(input, "type")) {
+		value := ""
+		if n, found := typed[name]; found {
+			value = fmt.Sprint(n)
+		}
+		return row(name, formatType(input), field("value", name, value))
+	}
+	return row(name, formatType(input), "")
+}
+
+// field takes an input's "shape" or "value", for typedInputs to read.
+func field(kind, input, content string) dom.Element {
+	e := element("input", kind)
+	e.SetAttribute("data-input", input)
+	e.SetAttribute("aria-label", "The "+kind+" of "+input)
+	e.SetAttribute("placeholder", "Any "+kind)
+	e.SetAttribute("value", content)
+	return e
 }
 
 func formatType(value js.Value) string {

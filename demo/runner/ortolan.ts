@@ -5,7 +5,8 @@ declare function importScripts(url: string): void;
 
 importScripts("ortolan.min.js");
 
-export const { InferenceSession, inspect, Tensor } = (globalThis as unknown as { ortolan: typeof Ortolan }).ortolan;
+export const { env, InferenceSession, inspect, Tensor } = (globalThis as unknown as { ortolan: typeof Ortolan })
+  .ortolan;
 export type { Ortolan };
 
 export async function timed<Result>(work: () => Promise<Result>): Promise<[Result, milliseconds: number]> {

@@ -1,39 +1,23 @@
 // Times and profiles any model, on made-up inputs.
-import { InferenceSession, type Ortolan, Tensor, timed } from "./ortolan.ts";
+import { madeUp } from "../../web/cli/made-up.ts";
+import { compare } from "./compare.ts";
+import { env, InferenceSession, type Ortolan, Tensor, timed } from "./ortolan.ts";
 
 const MAX_RUNS = 20;
 const MAX_MILLISECONDS = 500;
 
-/** Gives the same tensor each time. Integers other than bytes are 1, which suits masks, tokens and sizes. */
-function madeUp(input: Ortolan.ValueMetadata, given: number[] | undefined): Ortolan.Feed {
+interface TrialOptions extends Ortolan.InspectOptions {
+  /** The values of inputs that hold one number, by name. */
+  numbers?: Record<string, number>;
+}
+
+function feedFor(input: Ortolan.ValueMetadata, { shapes = {}, numbers = {} }: TrialOptions): Ortolan.Feed {
   if (!input.isTensor && input.kind === "optional") return null;
   if (!input.isTensor) throw new Error(`the demo cannot make up a ${input.kind} for the input "${input.name}"`);
-  const dims = given ?? input.shape.map((extent) => (typeof extent === "number" ? extent : 1));
-  const size = dims.reduce((a, b) => a * b, 1);
-  let seed = 1;
-  const random = () => {
-    seed = (seed * 48271) % 0x7fffffff;
-    return seed / 0x7fffffff;
-  };
-  const type = input.type ?? "float32";
-  switch (type) {
-    case "float32":
-      return new Tensor(type, new Float32Array(size).map(random), dims);
-    case "float64":
-      return new Tensor(type, new Float64Array(size).map(random), dims);
-    case "float16": {
-      const eighthToOne = () => 0x3000 + 0xc00 * random();
-      return new Tensor(type, new Uint16Array(size).map(eighthToOne), dims);
-    }
-    case "uint8":
-      return new Tensor(
-        type,
-        new Uint8Array(size).map(() => 256 * random()),
-        dims,
-      );
-    default:
-      return new Tensor(type, Array(size).fill(type === "string" ? "ortolan" : 1), dims);
-  }
+  const { name, type = "float32", shape } = input;
+  const dims = Object.hasOwn(shapes, name) ? shapes[name] : undefined;
+  const extents = dims ?? shape.map((extent) => (typeof extent === "number" ? extent : 1));
+  return Object.hasOwn(numbers, name) ? new Tensor(type, [numbers[name] as number], extents) : madeUp(type, extents);
 }
 
 async function repeat<Result>(work: () => Promise<Result>): Promise<Result[]> {
@@ -57,37 +41,14 @@ async function profile(session: Ortolan.InferenceSession, run: () => Promise<unk
   }));
 }
 
-function elementsOf(value: Ortolan.Value): ArrayLike<unknown> {
-  if (value === null) return [];
-  if (Array.isArray(value)) return value.flatMap((item) => Array.from(elementsOf(item)));
-  return value instanceof Map ? [...value.values()] : value.data;
-}
-
-/** The greatest difference, and the greatest finite magnitude in `expected` to set it against. */
-function compare(expected: ArrayLike<unknown>, found: ArrayLike<unknown>) {
-  let difference = expected.length === found.length ? 0 : Infinity;
-  let magnitude = 0;
-  let identical = 0;
-  for (let i = 0; i < expected.length; i++) {
-    const [a, b] = [Number(expected[i]), Number(found[i])];
-    if (Number.isFinite(a)) magnitude = Math.max(magnitude, Math.abs(a));
-    if (Object.is(expected[i], found[i])) identical++;
-    else difference = Math.max(difference, Number.isNaN(a - b) ? Infinity : Math.abs(a - b));
-  }
-  return { difference, magnitude, identical, size: expected.length };
-}
-
 let cpuOutputs: Record<string, Ortolan.Value> = {};
 
 /** A trial on "wasm" gives a profile. One on "webgpu" gives the differences from the last on "wasm". */
-export async function trial(model: Ortolan.FileType, options: Ortolan.InspectOptions, provider: "wasm" | "webgpu") {
-  const { externalData, shapes } = options;
+export async function trial(model: Ortolan.FileType, options: TrialOptions, provider: "wasm" | "webgpu") {
+  const { externalData } = options;
   const session = await InferenceSession.create(model, { externalData, executionProviders: [provider] });
   try {
-    const shapeOf = new Map(Object.entries(shapes ?? {}) as [string, number[]][]);
-    const feeds = Object.fromEntries(
-      session.inputMetadata.map((input) => [input.name, madeUp(input, shapeOf.get(input.name))]),
-    );
+    const feeds = Object.fromEntries(session.inputMetadata.map((input) => [input.name, feedFor(input, options)]));
     const run = () => session.run<Ortolan.Value>(feeds);
     const [outputs, first] = await timed(run);
     const times = await repeat(async () => (await timed(run))[1]);
@@ -98,9 +59,10 @@ export async function trial(model: Ortolan.FileType, options: Ortolan.InspectOpt
     }
     const differences = session.outputNames.map((name) => ({
       name,
-      ...compare(elementsOf(cpuOutputs[name] ?? null), elementsOf(outputs[name] ?? null)),
+      ...compare(cpuOutputs[name] ?? null, outputs[name] ?? null),
     }));
-    return { ...timing, differences };
+    const { vendor, architecture, isFallbackAdapter } = env.webgpu.adapter?.info ?? {};
+    return { ...timing, differences, adapter: { vendor, architecture, isFallbackAdapter } };
   } finally {
     await session.release();
   }

@@ -1,38 +1,24 @@
-import { type ArrayClass, type ElementType, typeByName } from "../src/element-types.ts";
-import { env, InferenceSession, type Kernels, Tensor } from "../src/index.ts";
+import { env, InferenceSession, type Kernels, type TensorLike } from "../src/index.ts";
 import { inspectWith } from "./check.ts";
 import { type Command, type Flags, sizeOptions, UsageError, wholeNumber } from "./command.ts";
 import { inputOperands, readFeeds } from "./feeds.ts";
+import { madeUp } from "./made-up.ts";
 import { figure, shapesText, table } from "./text.ts";
 
 const DEFAULT_SECONDS = 2;
 /** The engine optimises a function only after it has run for a while. */
 const WARM_UP_SHARE = 0.25;
 
-/** Floats vary between -1 and 1. Integers are 1, which is a valid token, index and mask in most models. */
-function madeUp({ name, array, packing, encoded }: ElementType, dims: number[]): Tensor<Tensor.AnyType> {
-  const length = Math.ceil(dims.reduce((a, b) => a * b, 1) / packing);
-  if (!array) return new Tensor("string", Array(length).fill("a"), dims);
-  const one = array.name.startsWith("Big") ? 1n : 1;
-  const data = new (array as ArrayClass)(new ArrayBuffer(length * array.BYTES_PER_ELEMENT));
-  for (let i = 0; i < length && !encoded; i++) data[i] = name.startsWith("float") ? Math.sin(i * i) : one;
-  return new Tensor(name, data, dims);
-}
-
-async function completeFeeds(
-  model: string,
-  session: InferenceSession,
-  feeds: Map<string, Tensor<Tensor.AnyType>>,
-  flags: Flags,
-) {
+async function completeFeeds(model: string, session: InferenceSession, feeds: Map<string, TensorLike>, flags: Flags) {
   const missing = session.inputMetadata.filter((input) => input.isTensor && !feeds.has(input.name));
   if (missing.length === 0) return;
   // One number may have the shape [] or [1], whichever the model declares.
-  const given = [...feeds].filter(([, { size }]) => size !== 1).map(([name, { dims }]) => `${name}=${dims}`);
+  const given = [...feeds].filter(([, { data }]) => data.length !== 1).map(([name, { dims }]) => `${name}=${dims}`);
   const { shapes } = await inspectWith(model, { ...flags, shape: [...given, ...(flags.shape ?? [])] });
   for (const { name, type } of missing) {
-    if (!Object.hasOwn(shapes, name)) throw new UsageError(`input "${name}" has no declared type, so it needs a file`);
-    feeds.set(name, madeUp(typeByName.get(type) as ElementType, shapes[name] as number[]));
+    if (!type || !Object.hasOwn(shapes, name))
+      throw new UsageError(`input "${name}" has no declared type, so it needs a file`);
+    feeds.set(name, madeUp(type, shapes[name] as number[]));
   }
 }
 
@@ -58,7 +44,7 @@ export const bench: Command = {
     const executionProviders = [{ name: "wasm", kernels: flags.kernels?.at(-1) as Kernels }];
     env.wasm.numThreads = 1;
     const [load, session] = await timed(() => InferenceSession.create(model, { executionProviders }));
-    const given = await readFeeds(session, rest);
+    const given: Map<string, TensorLike> = await readFeeds(session, rest);
     await completeFeeds(model, session, given, flags);
     const feeds = Object.fromEntries(given);
     const measure = async (share: number) => {

@@ -8,6 +8,7 @@ import { SOFTWARE_GPU } from "../../scripts/lib/gpu.ts";
 import { cache, dist } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
 import { serve } from "../../scripts/lib/server.ts";
+import { examplesOf } from "./packed-site.js";
 
 const server = await serve({ "/any/folder/": join(dist, "demo") });
 const home = `${server.origin}/any/folder/`;
@@ -70,6 +71,16 @@ test("the first screen runs by itself, and says where and why", async () => {
   assert.deepEqual(hubRequests, []);
 });
 
+test("the picture can be saved, and the code on the page is the README's", async () => {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.press("#save", "Enter")]);
+  const png = readFileSync(await download.path());
+  assert.deepEqual(
+    [download.suggestedFilename(), png.readUInt32BE(16), png.readUInt32BE(20)],
+    ["ortolan.png", 760, 560],
+  );
+  assert.equal(await page.textContent("#use code"), examplesOf("../README.md")["index.html"].trim());
+});
+
 test("padding and pooling change a dropped image, by keyboard too", async () => {
   // From the left: 15 pixels of red, then green, and blue in the last 100. The output has a border of 60.
   const bytes = await page.evaluate(async () => {
@@ -116,6 +127,7 @@ test("search survives a failed download, and ranks typed lines by meaning", asyn
   await page.press("#query", "Enter");
   await shows("#matches li:first-child", "power button");
   assert.equal(await page.textContent("#search-error"), "");
+  assert.equal(await page.getAttribute("#download", "value"), "1");
   await page.fill("#passages", `Stocks fell sharply.\nThe <i>kitten</i> is asleep.\n${"rain ".repeat(600)}`);
   await page.fill("#query", "a cat taking a nap");
   await shows("#matches li:first-child", "The <i>kitten</i> is asleep.");
@@ -126,7 +138,7 @@ test("a model gets a plan, a profile and a comparison with WebGPU, for the shape
   await page.setInputFiles("#model-file", fixture("arithmetic"));
   await shows("#inputs", "float32 [rows, 2]");
   await shows("#operators", "Mul ×1");
-  const shape = page.getByLabel("Shape of a");
+  const shape = page.getByLabel("The shape of a");
   await shape.fill("many");
   await shape.press("Enter");
   await shows("#inspect-error", "expected whole numbers");
@@ -141,6 +153,21 @@ test("a model gets a plan, a profile and a comparison with WebGPU, for the shape
     "“sum” agrees exactly.",
     "“product” agrees exactly.",
   ]);
+  assert.match(await page.textContent("#race-note"), /imitates one on the CPU/);
+});
+
+test("a model with a recurrent state runs on guessed shapes, and takes a typed number", async () => {
+  await page.setInputFiles("#model-file", join(modelFolder, "silero-v5.onnx"));
+  await shows("#profile .readout", "else_branch");
+  await page.getByLabel("The shape of input").fill("1, 576");
+  const rate = page.getByLabel("The value of sr");
+  await rate.fill("fast");
+  await rate.press("Enter");
+  await shows("#inspect-error", "expected a number");
+  await rate.fill("16000");
+  await rate.press("Enter");
+  await shows("#profile .readout", "then_branch");
+  assert.equal(await rate.inputValue(), "16000");
 });
 
 test("a dropped model finds its data file, and its names are shown as text", async () => {
@@ -187,6 +214,8 @@ test("each broken model gets its error, and the inspector names the node", async
 });
 
 test("the page fits a phone, and follows dark mode", async () => {
+  await page.setInputFiles("#model-file", fixture("arithmetic"));
+  await shows("#times", "WebGPU");
   await page.setViewportSize({ width: 320, height: 640 });
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
   const red = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.documentElement).backgroundColor)));
