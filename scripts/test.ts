@@ -12,9 +12,10 @@ ensureChromium();
 await fetchRealModels();
 writeModels("fixtures", join(cache, "fixtures"));
 
-// Node 20 has relaxed SIMD only behind a flag, and its WASI can crash in a fast API call.
+// Node 20 has relaxed SIMD only behind a flag, its baseline compiler gets the dot product of bytes wrong,
+// and its WASI can crash in a fast API call.
 const flags = process.versions.node.startsWith("20.")
-  ? "--experimental-wasm-relaxed-simd --no-turbo-fast-api-calls"
+  ? "--experimental-wasm-relaxed-simd --no-liftoff --no-turbo-fast-api-calls"
   : "";
 const runner = `node --no-warnings ${flags} --import tsx "${join(root, "scripts", "go-wasm-exec.ts")}"`;
 const testKernels = (variant: string) =>

@@ -57,6 +57,8 @@ const (
 	RelaxedMulAdd Opcode = 0x105
 	// RelaxedDotInt8 adds neighbouring products, in 16 bits. Engines agree on it where the second operand's bytes are below 128.
 	RelaxedDotInt8 Opcode = 0x112
+	// RelaxedDotAdd adds four neighbouring products to each lane of its third operand. Engines agree on it likewise.
+	RelaxedDotAdd Opcode = 0x113
 )
 
 func simd(opcode int) []byte { return join([]byte{0xfd}, unsigned(opcode)) }
@@ -84,11 +86,11 @@ func (v Vec) ShiftRight(count int) Vec { return Vec{join(v.code, I(count).code, 
 // ShiftRight16 is ShiftRight for 16-bit lanes.
 func (v Vec) ShiftRight16(count int) Vec { return Vec{join(v.code, I(count).code, simd(0x8d))} }
 
-// Shuffle picks four 32-bit lanes. Those of other are numbered 4 to 7.
+// Shuffle picks four lanes of 32 bits, or eight of 16. Those of other are numbered after those of v.
 func (v Vec) Shuffle(other Vec, lanes ...int) Vec {
-	code := join(v.code, other.code, simd(0x0d))
+	code, size := join(v.code, other.code, simd(0x0d)), 16/len(lanes)
 	for i := range 16 {
-		code = append(code, byte(lanes[i/4]*4+i%4))
+		code = append(code, byte(lanes[i/size]*size+i%size))
 	}
 	return Vec{code}
 }

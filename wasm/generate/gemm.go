@@ -96,6 +96,16 @@ func (f function) takeRows(args *kernel.Product[argument], height int) []emit.In
 	return rows
 }
 
+// runs repeats body for each run of some rows. It must move them to the run's end, which is left positions away.
+func (f function) runs(args *kernel.Product[argument], rows []emit.IntVar, body func(left emit.IntVar)) {
+	tap := f.Int(args.Taps.Int)
+	f.Repeat(args.TapCount.Int, func() {
+		body(f.Int(args.Run.Int))
+		advanceAll(rows, f.Int(tap.At(0).Int()).Int)
+		tap.Advance(emit.I(4))
+	})
+}
+
 // multiplyPanel moves b to the next panel, and leaves rows as they were.
 func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntVar, b emit.IntVar) [][]emit.VecVar {
 	// A short tile keeps several sets of sums, so that eight additions are under way at once.
@@ -103,9 +113,7 @@ func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntV
 	for i := range sets {
 		sets[i] = f.tile(len(rows))
 	}
-	tap := f.Int(args.Taps.Int)
-	f.Repeat(args.TapCount.Int, func() {
-		left := f.Int(args.Run.Int)
+	f.runs(args, rows, func(left emit.IntVar) {
 		for _, unroll := range []int{gemmUnroll, 1} {
 			f.While(left.AtLeast(emit.I(unroll)), func() {
 				for k := range unroll {
@@ -116,8 +124,6 @@ func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntV
 				left.Advance(emit.I(-unroll))
 			})
 		}
-		advanceAll(rows, f.Int(tap.At(0).Int()).Int)
-		tap.Advance(emit.I(4))
 	})
 	for _, set := range sets[1:] {
 		for i, row := range set {

@@ -19,6 +19,8 @@ func (g *generator) integers() {
 	g.quantize(kernel.QuantizeInt8, tensor.Int8)
 	g.center(kernel.CenterToInt16, "center_to_int16", 2)
 	g.center(kernel.CenterToFloat, "center_to_float", 4)
+	g.center(kernel.FlipBytes, "flip_bytes", 1)
+	g.byteGemms()
 	g.integerGemm(kernel.SymmetricGemm, "symmetric_gemm", emit.Address.Int8s, false)
 	g.integerGemm(kernel.SignedGemm, "signed_gemm", emit.Address.Int8s, true)
 	g.integerGemm(kernel.UnsignedGemm, "unsigned_gemm", emit.Address.Uint8s, true)
@@ -61,6 +63,9 @@ func (g *generator) center(id kernel.ID, name string, size int) {
 					} else {
 						results = append(results, centered.Do(emit.WidenInt16).Do(emit.IntToFloat), centered.Do(emit.WidenHighInt16).Do(emit.IntToFloat))
 					}
+				}
+				if size == 1 {
+					results = []emit.Vec{codes.Vec}
 				}
 				for i, result := range results[:(count*size+15)/16] {
 					f.Store(out.At(16*i), result, min(count*size, 16))
@@ -113,9 +118,7 @@ func (f function) multiplyPairs(args *kernel.Product[argument], rows []emit.IntV
 		advanceAll(rows, emit.I(2*count))
 		b.Advance(emit.I(kernel.PairBytes * ((count + 1) / 2)))
 	}
-	tap := f.Int(args.Taps.Int)
-	f.Repeat(args.TapCount.Int, func() {
-		left := f.Int(args.Run.Int)
+	f.runs(args, rows, func(left emit.IntVar) {
 		for _, count := range []int{8, 2} {
 			f.While(left.AtLeast(emit.I(count)), func() {
 				multiply(count)
@@ -123,8 +126,6 @@ func (f function) multiplyPairs(args *kernel.Product[argument], rows []emit.IntV
 			})
 		}
 		f.If(left.Int, func() { multiply(1) })
-		advanceAll(rows, f.Int(tap.At(0).Int()).Int)
-		tap.Advance(emit.I(4))
 	})
 	return sums
 }

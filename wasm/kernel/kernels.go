@@ -20,9 +20,13 @@ const (
 	SymmetricGemm
 	SignedGemm
 	UnsignedGemm
+	SymmetricByteGemm
+	SignedByteGemm
+	UnsignedByteGemm
 	Requantize
 	CenterToInt16
 	CenterToFloat
+	FlipBytes
 	PoolMax
 	PoolSum
 	PoolMaxOfEvens

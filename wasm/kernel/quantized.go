@@ -2,6 +2,7 @@ package kernel
 
 // Centering is for CenterToInt16 and CenterToFloat, which subtract the byte at Zero from
 // Rows contiguous rows of Columns bytes. Flip is 0x80 for signed bytes, and otherwise 0.
+// FlipBytes only inverts the bits of Flip.
 type Centering[T any] struct{ Out, OutRowStep, In, InRowStep, Rows, Columns, Zero, Flip T }
 
 // IntegerProduct is for the integer forms of Gemm. A holds int16, which Run counts.
@@ -9,10 +10,13 @@ type Centering[T any] struct{ Out, OutRowStep, In, InRowStep, Rows, Columns, Zer
 // B has a pair of bytes in place of each float, for two neighbouring positions. A run of odd length ends with an unused one.
 // Zeros has each column's zero point twice over, and moves on by ZeroStep for each panel. SymmetricGemm does not read it.
 //
+// In the ByteGemm kernels, A holds bytes. Unless Baseline is 0, it has an int32 for each column, which is taken from the sums.
+// Whether they read those bytes as signed, and whether they are exact, is up to the engine. In plain SIMD they do nothing.
+//
 // Requantize multiplies nothing: A holds the sums, as floats.
 type IntegerProduct[T any] struct {
 	Product[T]
-	Zeros, ZeroStep T
+	Zeros, ZeroStep, Baseline T
 	// Result is the tensor.Type of the result. The other fields mirror ir.Requantization, with Least and Greatest as floats, less Zero.
 	Result, Offsets, Scales, Zero, Least, Greatest T
 }

@@ -11,6 +11,15 @@ import (
 	"ortolan/wasm/kernel"
 )
 
+// MultiplyBytes makes integer products take the ByteGemm kernels until the test ends, even on an engine where
+// those are exact only for weights of 7 bits. It reports false where they do not work at all, as in plain SIMD.
+func MultiplyBytes(t *testing.T) bool {
+	probed, reading := byteType, probeBytes(-64)
+	t.Cleanup(func() { byteType = probed })
+	byteType = func() tensor.Type { return reading }
+	return reading != tensor.Undefined
+}
+
 // ShareEverything makes p cut even the smallest step into tiles, until the test ends. They then run backwards in short
 // ranges, each in a walk of its own with spoiled scratch memory, so no tile can lean on another. It returns their count.
 func ShareEverything(t *testing.T, p *Provider) *int {

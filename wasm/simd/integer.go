@@ -20,7 +20,7 @@ const (
 	pairBlockBytes = 128 << 10
 )
 
-// integers records an integer product. Its input is staged tile by tile, in wider elements and less its zero point.
+// integers records an integer product. Its input is staged tile by tile, as bytes or in wider elements less its zero point.
 type integers struct {
 	*recorder
 	step *provider.Step
@@ -28,6 +28,8 @@ type integers struct {
 	args kernel.IntegerProduct[word]
 	// columns and size are the result's last extent and the bytes of its elements.
 	columns, size int
+	// narrowed is set where the input is staged as bytes.
+	narrowed bool
 }
 
 func (r *recorder) newIntegers(step *provider.Step, e ir.Epilogue, q ir.Requantization) *integers {
@@ -60,14 +62,14 @@ func signFlip(t tensor.Type) word {
 	return word{}
 }
 
-// center makes w stage its input with one of the Center kernels, whose results have the given size.
-func (p *integers) center(w *windows, id kernel.ID, size int) {
+// stageWith makes w stage its input with a kernel that takes a kernel.Centering, and whose results have the given size.
+func (p *integers) stageWith(w *windows, id kernel.ID, size int, flip word) {
 	zero := p.operand(p.step.In[ir.InputZero])
 	w.size, w.widen = size, func(to, from word, walk tensor.Walk) {
 		p.nest(walk, 1, []word{to, from}, []int{size, 1}, func(at []word) {
 			call(p.recorder, id, &kernel.Centering[word]{
 				Out: at[0], OutRowStep: number(size * walk.Strides[0][1]), In: at[1], InRowStep: number(walk.Strides[1][1]),
-				Rows: number(walk.Extents[1]), Columns: number(walk.Extents[2]), Zero: zero, Flip: signFlip(p.step.In[0].Type),
+				Rows: number(walk.Extents[1]), Columns: number(walk.Extents[2]), Zero: zero, Flip: flip,
 			})
 		})
 	}
@@ -90,8 +92,26 @@ func (p *integers) chooseGemm() kernel.ID {
 	return id
 }
 
+// tiling chooses how a product with the given number of rows is staged.
+func (p *integers) tiling(rows int) tiling {
+	if p.narrowed = rows >= byteRows && byteType() != tensor.Undefined; p.narrowed {
+		return byteTiling
+	}
+	return denseTiling
+}
+
+// multiplier makes w stage its input, and returns the function that records the product of a tile.
+func (p *integers) multiplier(w *windows, layout pairs) func(args *kernel.IntegerProduct[word]) {
+	id := p.chooseGemm()
+	if p.narrowed {
+		return p.inBytes(w, id, layout)
+	}
+	p.stageWith(w, kernel.CenterToInt16, 2, signFlip(p.step.In[0].Type))
+	return func(args *kernel.IntegerProduct[word]) { call(p.recorder, id, args) }
+}
+
 // dense records the product of every tile of the input with packed weights. first is the result's first element.
-func (p *integers) dense(id kernel.ID, w windows, layout pairs, input, weights, first word, scratch int) {
+func (p *integers) dense(multiply func(*kernel.IntegerProduct[word]), w windows, layout pairs, input, weights, first word, scratch int) {
 	block := p.divideProduct(&w, layout.groups, layout.columns, max(pairBlockBytes/layout.panelBytes(), 1)*kernel.PanelWidth)
 	rows := p.windowRows(w, layout.merged, layout.channels)
 	p.tiles(w, input, scratch, func(t tile) {
@@ -100,7 +120,7 @@ func (p *integers) dense(id kernel.ID, w windows, layout pairs, input, weights, 
 			p.tileBlocks(layout.columns, block, func(column word, columns int) {
 				product.A = t.in.at(group, w.size*layout.channels)
 				product.B = weights.at(group, layout.groupBytes()).at(column, layout.panelBytes()/kernel.PanelWidth)
-				call(p.recorder, id, p.at(product, first.at(t.pixel, p.columns), column.at(group, layout.columns), columns))
+				multiply(p.at(product, first.at(t.pixel, p.columns), column.at(group, layout.columns), columns))
 			})
 		})
 	})
@@ -108,23 +128,23 @@ func (p *integers) dense(id kernel.ID, w windows, layout pairs, input, weights, 
 
 func (r *recorder) integerMatMul(step *provider.Step, op ir.IntegerMatMul) bool {
 	sizes := step.Product()
-	w, ok := newWindows(1, sizes.K, []window.Slider{window.Idle(sizes.M)}, denseTiling)
+	p, layout := r.newIntegers(step, op.Epilogue, op.Requantization), pairs{matrixPacking(sizes.K, sizes.N, op.TransposeB), 1}
+	w, ok := newWindows(1, sizes.K, []window.Slider{window.Idle(sizes.M)}, p.tiling(sizes.M))
 	if !ok {
 		return false
 	}
-	p, layout := r.newIntegers(step, op.Epilogue, op.Requantization), pairs{matrixPacking(sizes.K, sizes.N, op.TransposeB), 1}
-	p.center(&w, kernel.CenterToInt16, 2)
-	id, weights := p.chooseGemm(), r.packPairs(step.In[1], layout)
+	multiply, weights := p.multiplier(&w, layout), r.packPairs(step.In[1], layout)
 	scratch := r.unclaimed()
 	r.nest(sizes.Batch, len(sizes.Batch.Extents), []word{{}, r.operand(step.In[0]), {}}, []int{1, 1, 1}, func(at []word) {
-		p.dense(id, w, layout, at[1], weights(at[2]), at[0], scratch)
+		p.dense(multiply, w, layout, at[1], weights(at[2]), at[0], scratch)
 	})
 	return true
 }
 
 func (r *recorder) integerConv(step *provider.Step, op ir.IntegerConv) bool {
 	images, sliders, filters := convGeometry(step, op.Conv)
-	channels, preferred := filters.groups*filters.channels, denseTiling
+	p := r.newIntegers(step, op.Epilogue, op.Requantization)
+	channels, preferred := filters.groups*filters.channels, p.tiling(step.Out[0].Count()/p.columns/images)
 	depthwise := filters.depthwise() && filters.taps <= maxFloatTaps
 	if depthwise {
 		preferred = depthwiseTiling
@@ -133,15 +153,13 @@ func (r *recorder) integerConv(step *provider.Step, op ir.IntegerConv) bool {
 	if !ok {
 		return false
 	}
-	p := r.newIntegers(step, op.Epilogue, op.Requantization)
 	if depthwise {
 		p.depthwise(w, filters.taps)
 		return true
 	}
 	layout := pairs{filters, w.mergedTaps(op.Groups)}
-	p.center(&w, kernel.CenterToInt16, 2)
-	id, weights := p.chooseGemm(), r.packPairs(step.In[1], layout)(word{})
-	p.dense(id, w, layout, r.operand(step.In[0]), weights, word{}, r.unclaimed())
+	multiply, weights := p.multiplier(&w, layout), r.packPairs(step.In[1], layout)(word{})
+	p.dense(multiply, w, layout, r.operand(step.In[0]), weights, word{}, r.unclaimed())
 	return true
 }
 
@@ -160,7 +178,7 @@ func (p *integers) depthwise(w windows, taps int) {
 		In: [3]kernel.Operand[word]{{At: weights, RowStep: number(4 * channels)}, {At: wideZeros, Scalar: flag(zeros.Count() == 1)}},
 	})
 
-	p.center(&w, kernel.CenterToFloat, 4)
+	p.stageWith(&w, kernel.CenterToFloat, 4, signFlip(p.step.In[0].Type))
 	sums, convolve := p.claim(4*w.rows*w.columns*channels), p.depthwiseTile(w, weights)
 	p.wholeTiles(w, p.operand(p.step.In[0]), p.unclaimed(), func(t tile) {
 		convolve(t, sums, epilogue{})

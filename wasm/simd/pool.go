@@ -27,7 +27,7 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 	x, id, evens := w.axes[width], kernel.PoolSum, kernel.PoolSumOfEvens
 	var rowScales, scales word
 	if op.Kind == ir.Max {
-		id, evens, w.padding = kernel.PoolMax, kernel.PoolMaxOfEvens, float32(math.Inf(-1))
+		id, evens, w.padding = kernel.PoolMax, kernel.PoolMaxOfEvens, r.table(bits(float32(math.Inf(-1))))
 	} else {
 		rowScales, scales = r.poolScales(w, op)
 	}

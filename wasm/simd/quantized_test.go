@@ -26,6 +26,27 @@ func TestLongDepthwiseSumsAreExact(t *testing.T) {
 	}
 }
 
+// The families reach the products of bytes only where the engine has an instruction for those.
+func TestProductsOfBytesAreExact(t *testing.T) {
+	if !simd.MultiplyBytes(t) {
+		t.Skip("these kernels have no product of bytes on this engine")
+	}
+	property(t, 150, func(m *random.Model) string {
+		channels, columns, side, input, weight := m.Extent(37), m.Extent(21), m.Between(1, 3), m.ByteType(), m.ByteType()
+		operator, a, x, w := "MatMulInteger", attributes{}, m.Codes(input, m.Between(4, 20), channels), m.Codes(weight, channels, columns)
+		if m.OneIn(2) {
+			operator, a = "ConvInteger", attributes{"pads": m.List(4, 0, 2), "dilations": m.List(2, 1, 2)}
+			x, w = m.Codes(input, m.Extent(2), channels, 6, 7), m.Codes(weight, columns, channels, side, side)
+		}
+		least, _ := weight.Range()
+		for i, code := range w.Data {
+			w.Data[i] = byte(least + 64 + int(code/2))
+		}
+		zeros := random.Pick(m, tensor.New(weight), m.Codes(weight), m.Codes(weight, columns))
+		return m.Op(operator, a, m.Feed(x), m.Either(w), m.Either(m.Codes(input)), m.Constant(zeros))
+	})
+}
+
 func TestQuantizedWeightsAreHeldOnce(t *testing.T) {
 	const side, weightBytes = 1024, 1024*1024*(1+1+0.5+0.5) + 2*4*1024*1024/32
 	random.Each(t, 1, func(t *testing.T, m *random.Model) {

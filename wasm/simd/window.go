@@ -3,6 +3,7 @@
 package simd
 
 import (
+	"cmp"
 	"slices"
 
 	"ortolan/core/provider"
@@ -29,7 +30,8 @@ const (
 type windows struct {
 	images, channels int
 	axes             [3]window.Slider
-	padding          float32
+	// padding is the address of the four bytes that fill the border, unless those are 0.
+	padding word
 	// rows and columns are the outputs of a full tile.
 	rows, columns int
 	// size is the bytes of an element as a kernel reads it.
@@ -90,8 +92,8 @@ type tile struct {
 	in      word
 	pitches [3]int
 	// pixel numbers the first output among all, and line its row within its image.
-	pixel, line, column word
-	rows, columns       int
+	image, pixel, line, column word
+	rows, columns              int
 }
 
 func (w windows) outputStep(t tile, axis int) int { return w.axes[axis].Stride * t.pitches[axis] }
@@ -158,12 +160,12 @@ func (w windows) sourceSize() int {
 func (r *recorder) tiles(w windows, source word, scratch int, body func(tile)) {
 	d, h, x := w.axes[depth], w.axes[height], w.axes[width]
 	strides := tensor.Strides([]int{w.images, d.In, h.In, x.In, w.channels})
-	padding, size := r.table(bits(w.padding)), w.sourceSize()
+	padding, size := cmp.Or(w.padding, r.table(0)), w.sourceSize()
 	r.loop(w.images, func(image word) {
 		r.spans(d, 1, func(outD, inD word, spanD span) {
 			r.spans(h, w.rows, func(outH, inH word, spanH span) {
 				r.spans(x, w.columns, func(outX, inX word, spanX span) {
-					t := tile{line: outH.at(outD, h.Out), column: outX, rows: spanH.count, columns: spanX.count}
+					t := tile{image: image, line: outH.at(outD, h.Out), column: outX, rows: spanH.count, columns: spanX.count}
 					t.pixel = outX.at(t.line, x.Out).at(image, d.Out*h.Out*x.Out)
 					t.in = source.at(image, size*strides[0]).at(inD, size*strides[1]).at(inH, size*strides[2]).at(inX, size*strides[3])
 					t.pitches = [3]int{size * strides[1], size * strides[2], size * strides[3]}
