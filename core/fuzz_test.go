@@ -17,9 +17,9 @@ const fuzzMemory = 4 << 20
 
 var fuzzOptions = core.Options{Limits: core.Limits{MemoryBytes: fuzzMemory, Time: 100 * time.Millisecond}}
 
-func lowerRoom(tb testing.TB, room int) {
+func lowerRoom(tb testing.TB) {
 	before := tensor.Room
-	tensor.Room = room
+	tensor.Room = fuzzMemory
 	tb.Cleanup(func() { tensor.Room = before })
 }
 
@@ -49,7 +49,7 @@ func behaves(t *testing.T, subject any, work func() error) {
 
 // FuzzFile takes any bytes through decoding, validation and a run on zeros.
 func FuzzFile(f *testing.F) {
-	lowerRoom(f, fuzzMemory)
+	lowerRoom(f)
 	for _, trial := range random.Valid(1, fuzzOptions) {
 		f.Add([]byte(trial.File))
 	}
@@ -79,7 +79,7 @@ func FuzzFile(f *testing.F) {
 
 // FuzzOperators validates, plans and runs structured graphs, which start with each operator of the registry.
 func FuzzOperators(f *testing.F) {
-	lowerRoom(f, fuzzMemory)
+	lowerRoom(f)
 	for operator := range random.Operators {
 		f.Add(uint16(operator), uint64(operator), uint8(60), []byte{0})
 	}
@@ -94,7 +94,7 @@ func FuzzOperators(f *testing.F) {
 
 // An operator that FuzzOperators never gets past validation is hardly fuzzed at all.
 func TestFuzzingReachesEveryOperator(t *testing.T) {
-	lowerRoom(t, fuzzMemory)
+	lowerRoom(t)
 	for _, schema := range random.Operators {
 		reached := false
 		for seed := uint64(0); seed < 100 && !reached; seed++ {

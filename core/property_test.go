@@ -48,7 +48,7 @@ func TestOptimizerKeepsFamiliesResults(t *testing.T) {
 }
 
 func TestOptimizerKeepsEveryOperatorsResults(t *testing.T) {
-	lowerRoom(t, fuzzMemory)
+	lowerRoom(t)
 	for _, trial := range random.Valid(2, fuzzOptions) {
 		got, _ := trial.Run(core.Options{})
 		want, err := trial.Run(core.Options{Unoptimized: true})
