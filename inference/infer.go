@@ -1,16 +1,11 @@
 package inference
 
 import (
-	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 )
-
-// smallBuffer is the size of buffer that a request of any size may reuse.
-const smallBuffer = 1 << 20
 
 func (s *Server) infer(w http.ResponseWriter, r *http.Request, name string) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
@@ -24,16 +19,16 @@ func (s *Server) infer(w http.ResponseWriter, r *http.Request, name string) {
 		limit = int(r.ContentLength)
 	}
 	m := s.model(name, http.StatusServiceUnavailable)
-	defer s.reading.take(limit, 2*s.maxBody(), s.Sleep)()
-
-	answer, _ := s.buffers.Get().(*response)
-	// The quota counts only the body, so a small one that is slow to come must not hold the buffer of a large answer.
-	if answer == nil || cap(answer.body) > max(2*limit, smallBuffer) {
-		answer = &response{}
-	}
-	defer s.buffers.Put(answer)
-	*answer = response{body: readBody(slices.Grow(answer.body[:0], int(max(r.ContentLength, 0))+1), r.Body, limit), limit: 2 * s.maxBody()}
-	m.infer(answer, jsonSize(r.Header, len(answer.body)))
+	answer := &response{limit: 2 * s.maxBody()}
+	defer func() {
+		if answer.body != nil {
+			s.buffers.Put(&answer.body)
+		}
+	}()
+	s.uploads.read(r.Body, limit, 2*s.maxBody(), s.Sleep, func(chunks [][]byte) {
+		answer.body = s.join(chunks)
+		m.infer(answer, jsonSize(r.Header, len(answer.body)))
+	})
 	contentType := "application/json"
 	if answer.jsonSize > 0 {
 		contentType = "application/octet-stream"
@@ -42,32 +37,30 @@ func (s *Server) infer(w http.ResponseWriter, r *http.Request, name string) {
 	send(w, http.StatusOK, contentType, answer.body)
 }
 
-// readBody appends to buffer, and stops reading as soon as the body is over the limit.
-func readBody(buffer []byte, body io.Reader, limit int) []byte {
-	for {
-		if len(buffer) == cap(buffer) {
-			buffer = append(make([]byte, 0, min(max(2*len(buffer), 64<<10), limit+1)), buffer...)
-		}
-		count, err := body.Read(buffer[len(buffer):min(cap(buffer), limit+1)])
-		switch buffer = buffer[:len(buffer)+count]; {
-		case len(buffer) > limit:
-			refuse(http.StatusRequestEntityTooLarge, "the body exceeds the limit of %d bytes", limit)
-		case errors.Is(err, io.EOF):
-			return buffer
-		case err != nil:
-			refuse(http.StatusBadRequest, "cannot read the body: %v", err)
-		}
+// join copies a body into the buffer of an earlier answer, if there is one.
+func (s *Server) join(chunks [][]byte) (body []byte) {
+	if spare, found := s.buffers.Get().(*[]byte); found {
+		body = (*spare)[:0]
 	}
+	body = slices.Grow(body, len(chunks)*len(chunks[0]))
+	for _, chunk := range chunks {
+		body = append(body, chunk...)
+	}
+	return body
 }
 
+// jsonSize is raw for a body that is nothing but a tensor.
 func jsonSize(header http.Header, bodySize int) int {
 	text := header.Get(jsonSizeHeader)
 	if text == "" {
 		return bodySize
 	}
 	size, err := strconv.Atoi(text)
+	if err == nil && size == 0 {
+		return raw
+	}
 	if err != nil || size < 1 || size > bodySize {
-		refuse(http.StatusBadRequest, "%s is %.20q; expected the length of the JSON, from 1 to %d", jsonSizeHeader, text, bodySize)
+		refuse(http.StatusBadRequest, "%s is %.20q; expected the length of the JSON, from 0 to %d", jsonSizeHeader, text, bodySize)
 	}
 	return size
 }

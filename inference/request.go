@@ -12,7 +12,7 @@ import (
 
 // request is an inference request for one model. It holds no view of the body.
 type request struct {
-	id string
+	id *string
 	// inputs are in the order of the model's. One that is not given has the type Undefined.
 	inputs  []core.Tensor
 	outputs []requestedOutput
@@ -38,6 +38,9 @@ type parser struct {
 
 // parseRequest reads a body whose first jsonSize bytes are JSON. The inputs are valid until the next call for that model.
 func parseRequest(m *model, body []byte, jsonSize int) *request {
+	if jsonSize == raw {
+		return &request{inputs: []core.Tensor{m.rawInput(body)}, binary: true}
+	}
 	p := &parser{
 		scanner: scanner{text: body[:jsonSize]}, tail: body[jsonSize:], model: m,
 		request: &request{inputs: make([]core.Tensor, len(m.staged))},
@@ -45,7 +48,7 @@ func parseRequest(m *model, body []byte, jsonSize int) *request {
 	p.object(func(key string) {
 		switch key {
 		case "id":
-			p.id = p.string()
+			p.id = new(p.string())
 		case "inputs":
 			p.array(p.input)
 		case "outputs":

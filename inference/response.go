@@ -42,9 +42,9 @@ func (r *response) write(m *model, asked *request, results []core.Tensor) {
 		}
 	}
 	r.body = fmt.Appendf(r.body, `{"model_name":%s,"model_version":%q,`, quote(m.name), modelVersion)
-	if asked.id != "" {
-		r.requireRoom(6 * len(asked.id))
-		r.body = fmt.Appendf(r.body, `"id":%s,`, quote(asked.id))
+	if asked.id != nil {
+		r.requireRoom(6 * len(*asked.id))
+		r.body = fmt.Appendf(r.body, `"id":%s,`, quote(*asked.id))
 	}
 	r.body = append(r.body, `"outputs":[`...)
 	var appended []core.Tensor

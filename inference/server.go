@@ -43,9 +43,10 @@ type Server struct {
 	// workerd a goroutine that one request wakes cannot do the I/O of another.
 	Sleep func(time.Duration)
 
-	loaded           sync.Map
-	loading, reading quota
-	buffers          sync.Pool
+	loaded  sync.Map
+	loading turns
+	uploads uploads
+	buffers sync.Pool
 }
 
 // ServeHTTP answers with exactly one call of Write.
@@ -161,7 +162,7 @@ func (s *Server) authorize(r *http.Request) {
 func (s *Server) model(name string, failure int) *model {
 	known, found := s.loaded.Load(name)
 	if !found {
-		defer s.loading.take(1, 1, s.Sleep)()
+		defer s.loading.take(s.Sleep)()
 		known, found = s.loaded.Load(name)
 	}
 	if found {

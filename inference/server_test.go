@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"ortolan/core"
+	"ortolan/core/tensor"
+	"ortolan/internal/modelfile"
 )
 
 func expect(t *testing.T, w *httptest.ResponseRecorder, status int, part string) {
@@ -125,6 +127,7 @@ var requests = []struct {
 	{"arithmetic", `{"parameters":{"binary_data_output":true},"outputs":[{"name":"product"},{"name":"sum","parameters":{"binary_data":false}}],` + operands + `}`,
 		200, `"data":[11,22]}]}` + "\x00\x00\x20\x41\x00\x00\x20\x42"},
 	{"echo", x("INT32", "[2,2]", `"data": [ [1, 2.0], [3e0, -0] ] `), 200, `"data":[1,2,3,0]`},
+	{"echo", `{"id":"",` + x("INT8", "[]", `"data":7`)[1:], 200, `"id":"",`},
 	{"echo", x("INT32", "[]", `"data":7`), 200, `"shape":[],"data":[7]`},
 	{"echo", x("INT32", "[2,0]", `"data":[[],[]]`), 200, `"shape":[2,0],"data":[]`},
 	{"echo", x("BOOL", "[2]", `"data":[1,0]`), 200, `[true,false]`},
@@ -184,7 +187,7 @@ func TestRequests(t *testing.T) {
 	for _, c := range requests {
 		t.Run(c.part, func(t *testing.T) { expect(t, post(s, c.model, c.body), c.status, c.part) })
 	}
-	expect(t, post(s, "echo", "{}", jsonSizeHeader, "3"), 400, "from 1 to 2")
+	expect(t, post(s, "echo", "{}", jsonSizeHeader, "3"), 400, "from 0 to 2")
 	expect(t, post(s, "echo", "{}", "Content-Encoding", "gzip"), 415, "uncompressed")
 }
 
@@ -238,18 +241,45 @@ func TestConcurrentRequestsShareOneLoadAndNoData(t *testing.T) {
 	}
 }
 
-func TestAShareThatIsNeverGivenBackExpires(t *testing.T) {
+func TestATurnThatNeverEndsExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var q quota
+		var loading turns
 		start := time.Now()
-		q.take(2, 3, nil)
-		if q.take(1, 3, nil)(); time.Since(start) > 0 {
-			t.Error("a share that fits had to wait")
+		loading.take(nil)()
+		late := loading.take(nil)
+		if time.Since(start) > 0 {
+			t.Error("a free turn had to be waited for")
 		}
-		if q.take(2, 3, nil); time.Since(start) < leaseTime {
-			t.Error("the capacity was exceeded")
+		loading.take(nil)
+		late()
+		if loading.take(nil); time.Since(start) < 2*turnTime {
+			t.Error("two requests had a turn at once")
 		}
 	})
+}
+
+func TestRawRequests(t *testing.T) {
+	s := newServer()
+	for _, c := range []struct {
+		t          tensor.Type
+		dimensions []any
+		body       string
+		status     int
+		part       string
+	}{
+		{tensor.Int16, []any{1, "n", 2}, "abcdefgh", 200, `"shape":[1,2,2],"parameters":{"binary_data_size":8}}]}abcdefgh`},
+		{tensor.Uint8, []any{"n"}, "", 200, `"shape":[0]`},
+		{tensor.String, []any{1}, "text", 200, "}]}\x04\x00\x00\x00text"},
+		{tensor.String, []any{2}, "text", 400, "1 strings; expected 2"},
+		{tensor.Int16, []any{"n", 2}, "abcdef", 400, "of 6; expected 4"},
+		{tensor.Int16, []any{"n", "m"}, "ab", 400, "several open extents"},
+		{tensor.Int16, nil, "ab", 400, "no declared datatype and rank"},
+	} {
+		g, name := &modelfile.Graph{}, fmt.Sprint("model", len(s.Models))
+		s.Models[name] = loader(g.Output(c.t, g.Op("Identity", nil, g.Input("x", c.t, c.dimensions...))))
+		expect(t, post(s, name, "|"+c.body), c.status, c.part)
+	}
+	expect(t, post(s, "arithmetic", "|abcd"), 400, "the model has 2")
 }
 
 func FuzzRequest(f *testing.F) {

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"runtime"
 	"syscall/js"
+
+	"ortolan/inference"
 )
 
 // The streams of syumai/workers assume an instance that ends with its request: they never release
@@ -35,6 +38,17 @@ func await(promise js.Value) (value js.Value, err error) {
 	return value, err
 }
 
+// awaitWithin is await with a limit in milliseconds, for a promise of an object.
+func awaitWithin(limit int, promise js.Value) (js.Value, error) {
+	late := js.Global().Get("Promise").Call("withResolvers")
+	defer js.Global().Call("clearTimeout", js.Global().Call("setTimeout", late.Get("resolve"), limit))
+	value, err := await(js.Global().Get("Promise").Call("race", []any{promise, late.Get("promise")}))
+	if err == nil && value.IsUndefined() {
+		err = os.ErrDeadlineExceeded
+	}
+	return value, err
+}
+
 const (
 	maxUnreleased = 8 << 20
 	// objectsSize is a guess at what a request's JavaScript objects take.
@@ -58,7 +72,7 @@ func (w wholeResponse) Write(data []byte) (int, error) {
 	return js.CopyBytesToJS(array, data), nil
 }
 
-const chunkSize = 128 << 10
+const chunkSize = inference.ChunkSize
 
 // spareChunks are ArrayBuffers that requests take turns to read into, which leaves JavaScript no garbage.
 var spareChunks []js.Value
@@ -67,11 +81,13 @@ var spareChunks []js.Value
 type body struct {
 	stream, reader, chunk js.Value
 	ended                 bool
+	// maxPause is how many milliseconds a chunk may take. Cloudflare itself never ends an upload that stalls.
+	maxPause int
 }
 
-func newBody(stock io.Reader) *body {
+func newBody(stock io.Reader, maxPause int) *body {
 	if raw, present := stock.(interface{ GetRawJSBody() js.Value }); present {
-		return &body{stream: raw.GetRawJSBody()}
+		return &body{stream: raw.GetRawJSBody(), maxPause: maxPause}
 	}
 	return &body{ended: true}
 }
@@ -89,7 +105,7 @@ func (b *body) Read(into []byte) (int, error) {
 		}
 	}
 	size := min(len(into), chunkSize)
-	result, err := await(b.reader.Call("readAtLeast", size, uint8Array.New(b.chunk, 0, size)))
+	result, err := awaitWithin(b.maxPause, b.reader.Call("readAtLeast", size, uint8Array.New(b.chunk, 0, size)))
 	// A read moves the chunk's memory to the buffer of its result.
 	b.chunk, b.ended = js.Undefined(), err != nil || result.Get("done").Bool()
 	if err != nil || result.Get("value").IsUndefined() {

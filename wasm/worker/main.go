@@ -8,6 +8,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -24,13 +25,16 @@ import (
 // defaultMemory leaves a quarter of an isolate's 128 MB to JavaScript and to Go's own data.
 const defaultMemory = 96_000_000
 
+// defaultPause is in milliseconds. It lets through an upload of 2 kB a second.
+const defaultPause = 30_000
+
 // version is set by the linker.
 var version string
 
 func main() {
-	server, err := configure()
+	server, maxPause, err := configure()
 	workers.ServeNonBlock(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := newBody(r.Body)
+		body := newBody(r.Body, maxPause)
 		defer body.release()
 		r.Body = body
 		server.ServeHTTP(wholeResponse{w}, r)
@@ -54,28 +58,31 @@ func setting(name string) string {
 	}
 }
 
-func byteSetting(name string, absent int) (int, error) {
+func numberSetting(name string, absent, most int) (int, error) {
 	text := setting(name)
 	if text == "" {
 		return absent, nil
 	}
-	size, err := strconv.Atoi(text)
-	if err != nil || size < 1 || size > tensor.MaxBytes {
-		return 0, fmt.Errorf("%s must be a number of bytes, from 1 to %d", name, tensor.MaxBytes)
+	number, err := strconv.Atoi(text)
+	if err != nil || number < 1 || number > most {
+		return 0, fmt.Errorf("%s must be a whole number from 1 to %d", name, most)
 	}
-	return size, nil
+	return number, nil
 }
 
-func configure() (server *inference.Server, err error) {
+func configure() (server *inference.Server, maxPause int, err error) {
 	server = &inference.Server{Token: setting("TOKEN"), Anonymous: setting("ALLOW_ANONYMOUS") == "true", Version: version, Sleep: sleep}
-	if server.MaxBody, err = byteSetting("MAX_BODY_BYTES", inference.DefaultMaxBody); err != nil {
-		return nil, err
+	if server.MaxBody, err = numberSetting("MAX_BODY_BYTES", inference.DefaultMaxBody, tensor.MaxBytes); err != nil {
+		return nil, 0, err
 	}
-	if tensor.Room, err = byteSetting("MAX_MEMORY_BYTES", defaultMemory); err != nil {
-		return nil, err
+	if tensor.Room, err = numberSetting("MAX_MEMORY_BYTES", defaultMemory, tensor.MaxBytes); err != nil {
+		return nil, 0, err
+	}
+	if maxPause, err = numberSetting("MAX_PAUSE_MS", defaultPause, math.MaxInt32); err != nil {
+		return nil, 0, err
 	}
 	server.Models, err = loaders(setting("MODELS"))
-	return server, err
+	return server, maxPause, err
 }
 
 // sleep uses a timer of the request in hand.

@@ -89,6 +89,7 @@ export default {
       env.MODELS,
       env.MAX_BODY_BYTES,
       env.MAX_MEMORY_BYTES,
+      env.MAX_PAUSE_MS,
     ]);
     if (!current || current.broken || current.settings !== settings) current = new Instance(env, settings);
     const response = current.answer(request);

@@ -6,6 +6,7 @@ import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "
 import { request } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { installPacked } from "../../scripts/lib/packed.ts";
@@ -147,12 +148,36 @@ describe("the inference Worker", () => {
     timeout: 20_000,
   }, async () => {
     await sixteen(async () => {
-      const options = { method: "POST", agent: false, headers: { ...headers, "Content-Length": MAX_BODY_BYTES } };
-      const upload = request(`${worker.origin}/v2/models/arithmetic/infer`, options);
-      upload.write("{", () => setTimeout(() => upload.destroy(), 100));
-      await once(upload, "error");
+      const upload = await stall(worker, 1);
+      await setTimeout(100);
+      await once(upload.destroy(), "error");
     });
     await sumOf(1, 1);
+  });
+
+  /** Sends the start of the largest body. */
+  async function stall({ origin }, sent) {
+    const options = { method: "POST", agent: false, headers: { ...headers, "Content-Length": MAX_BODY_BYTES } };
+    const upload = request(`${origin}/v2/models/arithmetic/infer`, options).on("error", () => {});
+    await new Promise((written) => upload.write(" ".repeat(sent), written));
+    return upload;
+  }
+
+  test("uploads that stall with all the memory do not hold up others", { timeout: 20_000 }, async () => {
+    const uploads = [await stall(worker, MAX_BODY_BYTES - 1), await stall(worker, MAX_BODY_BYTES - 1)];
+    await setTimeout(300);
+    await sumOf(1, 1);
+    for (const upload of uploads) {
+      const [response] = await once(upload.end(" "), "response");
+      assert.equal(response.resume().statusCode, 408);
+    }
+  });
+
+  test("an upload that pauses for too long is ended", { timeout: 20_000 }, async (t) => {
+    const other = await start(t, { upload: server, files, variables: { TOKEN, MODELS, MAX_PAUSE_MS: 200 } });
+    const [response] = await once(await stall(other, 100_000), "response");
+    assert.equal(response.resume().statusCode, 408);
+    assert.equal((await fetch(`${other.origin}/v2/models/arithmetic/ready`, { headers })).status, 200);
   });
 
   test("a real model gives the answer that it gives in Node", async (t) => {
