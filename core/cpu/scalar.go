@@ -5,6 +5,7 @@ import (
 
 	"ortolan/core/expr"
 	"ortolan/core/fault"
+	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
 
@@ -141,7 +142,7 @@ func executeInts[T int64 | uint64](op expr.Op, result register, a, b []T) {
 	if op == expr.Div || op == expr.Rem {
 		for _, divisor := range b {
 			if divisor == 0 {
-				fault.Raise(fault.Value, "an integer is divided by zero")
+				ir.RaiseZeroDivisor()
 			}
 		}
 	}

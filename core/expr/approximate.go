@@ -30,6 +30,8 @@ func Definition(op Op) Program {
 		f.tanh(args[0])
 	case Erf:
 		f.erf(args[0])
+	case Atan:
+		f.atan(args[0])
 	case Gelu:
 		f.gelu(args[0])
 	case GeluTanh:
@@ -105,6 +107,18 @@ func (f *formula) erf(x int) int {
 	near := f.do(Mul, x, f.polynomial(f.do(Mul, x, x),
 		1.12837917, -0.376126271, 0.112836002, -0.0268544446, 0.00518953534, -0.000802084128, 7.88911953e-05))
 	return f.ifBelow(size, 1, near, f.ifBelow(x, 0, f.do(Neg, far), far))
+}
+
+// atan starts from the nearest of 0, π/4 and π/2, and adds the angle that is left, whose tangent is below √2 - 1.
+func (f *formula) atan(x int) int {
+	size, one := f.do(Abs, x), f.of(1)
+	byRange := func(small, middle, large int) int {
+		return f.ifBelow(size, math.Sqrt2-1, small, f.ifBelow(size, math.Sqrt2+1, middle, large))
+	}
+	t := f.do(Div, byRange(size, f.do(Sub, size, one), f.of(-1)), byRange(one, f.do(Add, size, one), size))
+	series := f.polynomial(f.do(Mul, t, t), 1, -1.0/3, 1.0/5, -1.0/7, 1.0/9, -1.0/11, 1.0/13, -1.0/15)
+	angle := f.do(MulAdd, t, series, byRange(f.of(0), f.of(math.Pi/4), f.of(math.Pi/2)))
+	return f.ifBelow(size, 0x1p-12, x, f.ifBelow(x, 0, f.do(Neg, angle), angle))
 }
 
 // gelu is max(x, 0) - |x| * Φ(-|x|), with a polynomial for the logarithm of Φ. Beyond 6, the second term is below 1e-8.

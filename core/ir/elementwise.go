@@ -159,3 +159,6 @@ func (v *Value) Above(bound float64) *Value { return v.Like(bound).Apply(expr.Le
 
 // Select picks between two values by the bool v.
 func (v *Value) Select(ifTrue, ifFalse *Value) *Value { return v.Apply(expr.Select, ifTrue, ifFalse) }
+
+// RaiseZeroDivisor reports a Div or Rem of integers by 0.
+func RaiseZeroDivisor() { fault.Raise(fault.Value, "an integer is divided by zero") }

@@ -78,41 +78,43 @@ func (v Vec) LongsOfFloats(first byte) Vec {
 	return Vec{code}
 }
 
-// Divide gives the quotient, or else the remainder, of each signed lane of size 4 or 8. A divisor of 0 or -1 may trap.
-func (v Vec) Divide(divisor Vec, size int, remainder bool) Vec {
-	extract, opcode := 0x1b, byte(0x6d)
-	if size == 8 {
-		extract, opcode = 0x1d, 0x7f
-	}
+// DivideLongs gives the quotient, or else the remainder, of each int64 lane. A divisor of 0 or -1 may trap.
+func (v Vec) DivideLongs(divisor Vec, remainder bool) Vec {
+	opcode := byte(0x7f)
 	if remainder {
 		opcode += 2
 	}
 	code := v.code
-	for lane := range byte(16 / size) {
-		code = join(code, v.code, simd(extract), []byte{lane}, divisor.code, simd(extract), []byte{lane, opcode}, simd(extract+1), []byte{lane})
+	for lane := range byte(2) {
+		code = join(code, v.code, simd(0x1d), []byte{lane}, divisor.code, simd(0x1d), []byte{lane, opcode}, simd(0x1e), []byte{lane})
 	}
 	return Vec{code}
 }
 
 // The integer instructions, named by the bits of a lane. Lanes are signed, except where the name says otherwise.
 const (
-	Equal8       Opcode = 0x23
-	Equal32      Opcode = 0x37
-	LessEqual32  Opcode = 0x3d
-	Neg8         Opcode = 0x61
-	Narrow16ToU8 Opcode = 0x66 // two vectors into one, with saturation
-	Narrow32To16 Opcode = 0x85
-	Sub32        Opcode = 0xb1
-	Mul32        Opcode = 0xb5
-	Min32        Opcode = 0xb6
-	Max32        Opcode = 0xb8
-	WidenInt32   Opcode = 0xc7 // the low half, to 64 bits
-	Add64        Opcode = 0xce
-	Sub64        Opcode = 0xd1
-	Mul64        Opcode = 0xd5
-	Equal64      Opcode = 0xd6
-	Less64       Opcode = 0xd8
-	LessEqual64  Opcode = 0xda
+	Equal8        Opcode = 0x23
+	LessU8        Opcode = 0x26
+	LessEqualU8   Opcode = 0x2a
+	Equal32       Opcode = 0x37
+	LessEqual32   Opcode = 0x3d
+	Neg8          Opcode = 0x61
+	Narrow16ToU8  Opcode = 0x66 // two vectors into one, with saturation
+	MinU8         Opcode = 0x77
+	MaxU8         Opcode = 0x79
+	Narrow32To16  Opcode = 0x85
+	Narrow32ToU16 Opcode = 0x86
+	Sub32         Opcode = 0xb1
+	Mul32         Opcode = 0xb5
+	Min32         Opcode = 0xb6
+	Max32         Opcode = 0xb8
+	WidenInt32    Opcode = 0xc7 // the low half, to 64 bits
+	Add64         Opcode = 0xce
+	Sub64         Opcode = 0xd1
+	Mul64         Opcode = 0xd5
+	Equal64       Opcode = 0xd6
+	Less64        Opcode = 0xd8
+	LessEqual64   Opcode = 0xda
 )
 
 // High is the form of a widening instruction that takes the high half.

@@ -18,10 +18,13 @@ const maxUnroll = 4
 
 func (g *generator) elementwise() {
 	for op := range expr.OpCount {
-		if !op.Defined() {
+		if !kernel.HasOperation(op) {
 			continue
 		}
 		m := mapping{op.Arity(), 4, 4, maxUnroll, func(f function, in []emit.Vec) emit.Vec { return f.render(op, in...) }}
+		if !op.Defined() {
+			m.unroll, m.apply = 1, inDoubles[op]
+		}
 		g.mapKernel(kernel.OperationID(op), fmt.Sprint("operation_", op), m)
 	}
 	convert := func(id kernel.ID, name string, inSize, outSize int, apply func(f function, x emit.Vec) emit.Vec) {

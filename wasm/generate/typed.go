@@ -13,7 +13,7 @@ import (
 const groupBytes = tensor.Slack
 
 var integerOpcodes = map[tensor.Type]map[expr.Op]emit.Opcode{
-	tensor.Uint8: {expr.Equal: emit.Equal8},
+	tensor.Uint8: {expr.Min: emit.MinU8, expr.Max: emit.MaxU8, expr.Equal: emit.Equal8, expr.Less: emit.LessU8, expr.LessEqual: emit.LessEqualU8},
 	tensor.Int32: {
 		expr.Add: emit.IntAdd, expr.Sub: emit.Sub32, expr.Mul: emit.Mul32, expr.Min: emit.Min32, expr.Max: emit.Max32,
 		expr.Equal: emit.Equal32, expr.Less: emit.IntLess, expr.LessEqual: emit.LessEqual32,
@@ -62,6 +62,9 @@ func (g *generator) typedKernel(k kernel.Typed) {
 				}
 				in[i].Advance(paces[i].Int)
 			}
+			if k.Op == expr.Div || k.Op == expr.Rem {
+				f.reportZeros(operands[1], outSize, left.Int, args.In[2].At.Int)
+			}
 			whole := f.Int(left.AtLeast(emit.I(group)))
 			out := f.Int(whole.Select(next.Int, spare.Int))
 			for v, result := range f.applyTyped(k, operands)[:vectors(outSize)] {
@@ -98,11 +101,13 @@ func (f function) applyTyped(k kernel.Typed, in [][]emit.Vec) (out []emit.Vec) {
 	switch k.Op {
 	case expr.Cast:
 		return f.castTyped(in[0], k.Type, k.To)
+	case expr.Div, expr.Rem:
+		return f.divide(in[0], in[1], size, k.Op == expr.Rem)
 	case expr.Select:
 		for i := range in[0] {
 			in[0][i] = in[0][i].Do(emit.Neg8)
 		}
-		in[0] = f.widen(in[0], 1, size, emit.WidenInt8, len(in[1]))
+		in[0] = f.widen(in[0], tensor.Int8, size, len(in[1]))
 	}
 	opcode, integer := integerOpcodes[k.Type][k.Op]
 	if !integer {
@@ -112,8 +117,6 @@ func (f function) applyTyped(k kernel.Typed, in [][]emit.Vec) (out []emit.Vec) {
 		switch a := in[0][i]; {
 		case k.Op == expr.Select:
 			out = append(out, choose(a, b, in[2][i]))
-		case k.Op == expr.Div || k.Op == expr.Rem:
-			out = append(out, a.Divide(b, size, k.Op == expr.Rem))
 		case k.Op == expr.Min && !integer:
 			out = append(out, choose(a.Do(emit.Less64, b), a, b))
 		case k.Op == expr.Max && !integer:
@@ -130,6 +133,14 @@ func (f function) applyTyped(k kernel.Typed, in [][]emit.Vec) (out []emit.Vec) {
 
 func (f function) castTyped(in []emit.Vec, from, to tensor.Type) (out []emit.Vec) {
 	switch {
+	case from == tensor.Float64:
+		for i := 0; i < len(in); i += 2 {
+			out = append(out, in[i].Do(emit.Demote).Shuffle(in[i+1].Do(emit.Demote), 0, 1, 4, 5))
+		}
+	case to == tensor.Float64:
+		for _, v := range in {
+			out = append(out, v.Do(emit.Promote), half(v, 1).Do(emit.Promote))
+		}
 	case to == tensor.Float32:
 		for i := 0; i < len(in); i += 2 {
 			out = append(out, emit.FloatsOfLongs([2]emit.Vec(in[i:])))
@@ -139,17 +150,20 @@ func (f function) castTyped(in []emit.Vec, from, to tensor.Type) (out []emit.Vec
 			out = append(out, v.LongsOfFloats(0), v.LongsOfFloats(2))
 		}
 	case sizeOf(to) > sizeOf(from):
-		out = f.widen(in, sizeOf(from), sizeOf(to), emit.WidenUint8, groupBytes/16)
+		out = f.widen(in, from, sizeOf(to), groupBytes/16)
 	default:
-		out = f.narrow(in, sizeOf(from), sizeOf(to), 0xff)
+		out = f.narrow(in, sizeOf(from), sizeOf(to), 1<<min(to.Bits(), 32)-1)
 	}
 	return out
 }
 
-// widen doubles the lanes until they have size to, and gives the first count vectors. Lanes wider than a byte are signed.
-func (f function) widen(vectors []emit.Vec, from, to int, ofBytes emit.Opcode, count int) []emit.Vec {
-	for size := from; size < to; size *= 2 {
-		opcode := map[int]emit.Opcode{1: ofBytes, 2: emit.WidenInt16, 4: emit.WidenInt32}[size]
+// widen doubles the lanes until they have size to, and gives the first count vectors.
+func (f function) widen(vectors []emit.Vec, from tensor.Type, to, count int) []emit.Vec {
+	for size := sizeOf(from); size < to; size *= 2 {
+		opcode := map[int]emit.Opcode{1: emit.WidenInt8, 2: emit.WidenInt16, 4: emit.WidenInt32}[size]
+		if size == sizeOf(from) && from.Is(tensor.Unsigned) {
+			opcode = map[int]emit.Opcode{1: emit.WidenUint8, 2: emit.WidenUint16}[size]
+		}
 		var wider []emit.Vec
 		for i := range count * 2 * size / to {
 			wider = append(wider, f.Vec(vectors[i/2].Do([]emit.Opcode{opcode, opcode.High()}[i%2])).Vec)
@@ -159,7 +173,7 @@ func (f function) widen(vectors []emit.Vec, from, to int, ofBytes emit.Opcode, c
 	return vectors
 }
 
-// narrow keeps the low 4 bytes of each lane, or where to is 1, the bits of its low byte that are in mask.
+// narrow keeps the low 4 bytes of each lane, or where to is less, the bits of them that are in mask.
 func (f function) narrow(vectors []emit.Vec, from, to int, mask uint32) []emit.Vec {
 	halve := func(join func(a, b emit.Vec) emit.Vec) {
 		var joined []emit.Vec
@@ -171,7 +185,7 @@ func (f function) narrow(vectors []emit.Vec, from, to int, mask uint32) []emit.V
 	if from == 8 {
 		halve(func(a, b emit.Vec) emit.Vec { return a.Shuffle(b, 0, 2, 4, 6) })
 	}
-	if to > 1 {
+	if to > 2 {
 		return vectors
 	}
 	if from == 1 {
@@ -180,7 +194,9 @@ func (f function) narrow(vectors []emit.Vec, from, to int, mask uint32) []emit.V
 	for i, v := range vectors {
 		vectors[i] = v.Do(emit.And, f.Lanes(mask))
 	}
-	if from > 1 {
+	if to == 2 {
+		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.Narrow32ToU16, b) })
+	} else if from > 1 {
 		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.Narrow32To16, b) })
 		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.Narrow16ToU8, b) })
 	}

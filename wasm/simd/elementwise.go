@@ -19,11 +19,25 @@ const (
 	temporarySize = 8*mapTileElements + tensor.Alignment
 )
 
+// These take a type to lanes of 32 bits, and back. Integers of 16 bits go by way of int32.
 var (
-	widening   = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.FromUint8, tensor.Int8: kernel.FromInt8, tensor.Int32: kernel.FromInt32, tensor.Float16: kernel.FromFloat16, tensor.Bool: kernel.FromBool}
-	narrowing  = map[tensor.Type]kernel.ID{tensor.Uint8: kernel.ToInt8, tensor.Int8: kernel.ToInt8, tensor.Int32: kernel.ToInt32, tensor.Float16: kernel.ToFloat16, tensor.Bool: kernel.ToBool, tensor.Int64: toInt64}
-	toInt64, _ = kernel.Typed{Op: expr.Cast, Type: tensor.Float32, To: tensor.Int64}.ID()
+	widening = map[tensor.Type]kernel.ID{
+		tensor.Uint8: kernel.FromUint8, tensor.Int8: kernel.FromInt8, tensor.Uint16: kernel.FromInt32, tensor.Int16: kernel.FromInt32,
+		tensor.Int32: kernel.FromInt32, tensor.Float16: kernel.FromFloat16, tensor.Bool: kernel.FromBool,
+	}
+	narrowing = map[tensor.Type]kernel.ID{
+		tensor.Uint8: kernel.ToInt8, tensor.Int8: kernel.ToInt8, tensor.Uint16: kernel.ToInt32, tensor.Int16: kernel.ToInt32,
+		tensor.Int32: kernel.ToInt32, tensor.Int64: castID(tensor.Float32, tensor.Int64),
+		tensor.Float16: kernel.ToFloat16, tensor.Float64: castID(tensor.Float32, tensor.Float64), tensor.Bool: kernel.ToBool,
+	}
 )
+
+func integer16(t tensor.Type) bool { return t == tensor.Uint16 || t == tensor.Int16 }
+
+func castID(from, to tensor.Type) kernel.ID {
+	id, _ := kernel.Typed{Op: expr.Cast, Type: from, To: to}.ID()
+	return id
+}
 
 // laneValue is an input of the step, a constant, or the result of a kernel.
 type laneValue struct {
@@ -66,7 +80,10 @@ func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
 		bound := operand.Op == expr.Const && operand.Float == operand.Float
 		switch {
 		case in.Op == expr.Input:
-			if lanes[i] = p.add(laneValue{input: in.Args[0]}); converts {
+			if lanes[i] = p.add(laneValue{input: in.Args[0]}); integer16(in.Type) {
+				lanes[i] = p.call(castID(in.Type, tensor.Int32), lanes[i])
+			}
+			if converts {
 				lanes[i] = p.call(widening[in.Type], lanes[i])
 			}
 		case in.Op == expr.Const:
@@ -79,7 +96,7 @@ func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
 			lanes[i] = p.apply(expr.And, a, constant(bits(1)))
 		case in.Op == expr.Cast:
 			lanes[i] = a
-		case !in.Op.Defined(), operand.Type != tensor.Float32 && (operand.Type != tensor.Bool || !bitwise(in.Op)):
+		case !kernel.HasOperation(in.Op), operand.Type != tensor.Float32 && (operand.Type != tensor.Bool || !bitwise(in.Op)):
 			return nil, false
 		case in.Op == expr.Max && bound:
 			lanes[i] = p.apply(expr.Clamp, a, b, constant(bits(float32(math.Inf(1)))))
@@ -89,8 +106,11 @@ func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
 			lanes[i] = p.apply(in.Op, []int{a, b, lanes[in.Args[2]]}[:in.Op.Arity()]...)
 		}
 	}
-	if id, converts := narrowing[program[len(program)-1].Type]; converts && !p.quantize(program, lanes) {
-		p.call(id, lanes[len(lanes)-1])
+	result := program[len(program)-1].Type
+	if id, converts := narrowing[result]; converts && !p.quantize(program, lanes) {
+		if narrow := p.call(id, lanes[len(lanes)-1]); integer16(result) {
+			p.call(castID(tensor.Int32, tensor.Uint16), narrow)
+		}
 	}
 	return p, true
 }

@@ -40,7 +40,7 @@ func TestFunctions(t *testing.T) {
 		values = append(values, math.Float32frombits(uint32(bits)))
 	}
 	values = append(values, float32(math.Inf(1)), float32(math.Inf(-1)), 1, -1, 88.7, math.MaxFloat32)
-	for _, operator := range []string{"Exp", "Log", "Sigmoid", "Tanh", "Erf", "Sqrt"} {
+	for _, operator := range []string{"Exp", "Log", "Sigmoid", "Tanh", "Erf", "Sqrt", "Sin", "Cos", "Atan"} {
 		t.Run(operator, func(t *testing.T) {
 			random.Each(t, 1, func(t *testing.T, m *random.Model) {
 				m.Output(tensor.Float32, m.Op(operator, nil, m.Feed(tensor.Of(values, len(values)))))

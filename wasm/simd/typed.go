@@ -3,7 +3,10 @@
 package simd
 
 import (
+	"slices"
+
 	"ortolan/core/expr"
+	"ortolan/core/ir"
 	"ortolan/core/tensor"
 	"ortolan/wasm/kernel"
 )
@@ -17,30 +20,43 @@ func carrier(t tensor.Type) tensor.Type {
 type typedProgram struct {
 	laneProgram
 	recorder *recorder
+	// integers has the program's own constants, by their values' numbers.
+	integers map[int]int64
 	// missing is set once a kernel that does not exist is asked for.
 	missing bool
+	fault   []byte
 }
 
 // translateTyped covers integer and bool arithmetic, comparisons, and selection among any types. It reports false for anything else.
 func (r *recorder) translateTyped(program expr.Program) (laneProgram, bool) {
-	p, values := &typedProgram{recorder: r}, make([]int, len(program))
+	p, values := &typedProgram{recorder: r, integers: map[int]int64{}}, make([]int, len(program))
 	for i := 0; i < len(program) && !p.missing; i++ {
 		switch in := program[i]; in.Op {
 		case expr.Input:
 			values[i] = p.add(laneValue{input: in.Args[0]})
 		case expr.Const:
 			values[i] = p.constant(in)
+			p.integers[values[i]] = in.Int
 		default:
 			operands := make([]int, in.Op.Arity())
 			for k, operand := range in.Operands() {
 				operands[k] = values[operand]
 			}
-			last := program[in.Args[len(operands)-1]]
-			p.missing = (in.Op == expr.Div || in.Op == expr.Rem) && (last.Op != expr.Const || last.Int < 1)
-			values[i] = p.operation(in, last.Type, operands)
+			values[i] = p.operation(in, program[in.Args[len(operands)-1]].Type, operands)
 		}
 	}
-	return p.laneProgram, !p.missing && p.laneProgram[len(p.laneProgram)-1].operands != nil
+	if p.missing || p.laneProgram[len(p.laneProgram)-1].operands == nil {
+		return nil, false
+	}
+	if fault := p.fault; fault != nil {
+		r.check = func() {
+			if fault[0] != 0 {
+				fault[0] = 0
+				ir.RaiseZeroDivisor()
+			}
+		}
+	}
+	return p.laneProgram, true
 }
 
 func (p *typedProgram) constant(in expr.Instr) int {
@@ -65,30 +81,81 @@ func (p *typedProgram) run(k kernel.Typed, operands ...int) int {
 
 // operation adds an instruction whose last operand has type t.
 func (p *typedProgram) operation(in expr.Instr, t tensor.Type, operands []int) int {
-	on := func(op expr.Op, t tensor.Type, operands ...int) int {
-		return p.run(kernel.Typed{Op: op, Type: t}, operands...)
+	switch x := operands[0]; {
+	case in.Op == expr.Not:
+		return p.apply(expr.Xor, t, x, p.integer(t, t.Wrap(-1)))
+	case in.Op == expr.Neg:
+		return p.apply(expr.Sub, t, p.integer(t, 0), x)
+	case in.Op == expr.Abs && t.Is(tensor.Unsigned):
+		return p.apply(expr.Or, t, x, x)
+	case in.Op == expr.Abs:
+		return p.apply(expr.Max, t, x, p.apply(expr.Sub, t, p.integer(t, 0), x))
+	case in.Op == expr.Cast && in.Type == tensor.Bool:
+		return p.apply(expr.Xor, in.Type, p.apply(expr.Equal, t, x, p.integer(t, 0)), p.integer(in.Type, 1))
+	case in.Op == expr.Cast:
+		return p.cast(x, t, in.Type)
 	}
-	stored := t
-	if in.Op == expr.Select || !t.Is(tensor.Floats) {
-		stored = carrier(t)
+	return p.apply(in.Op, t, operands...)
+}
+
+// short reports whether t is an integer or bool type of 8 or 16 bits.
+func short(t tensor.Type) bool {
+	return t.Is(tensor.Integers|tensor.Bools) && (t.Bits() == 8 || t.Bits() == 16)
+}
+
+// apply uses the kernel for t's bits where the sign does not matter. A short type that has no kernel is computed as int32.
+func (p *typedProgram) apply(op expr.Op, t tensor.Type, operands ...int) int {
+	k := kernel.Typed{Op: op, Type: t}
+	signless := []expr.Op{expr.Equal, expr.And, expr.Or, expr.Xor, expr.Add, expr.Sub, expr.Mul}
+	if op == expr.Select || t == tensor.Bool || t.Is(tensor.Integers) && slices.Contains(signless, op) {
+		k.Type = carrier(t)
 	}
-	switch x := operands[0]; in.Op {
-	case expr.Select, expr.Equal, expr.And, expr.Or, expr.Xor:
-		return on(in.Op, stored, operands...)
-	case expr.Not:
-		return on(expr.Xor, stored, x, p.integer(t, t.Wrap(-1)))
-	case expr.Neg:
-		return on(expr.Sub, t, p.integer(t, 0), x)
-	case expr.Abs:
-		return on(expr.Max, t, x, on(expr.Sub, t, p.integer(t, 0), x))
-	case expr.Cast:
-		if in.Type == tensor.Bool {
-			return on(expr.Xor, tensor.Uint8, on(expr.Equal, stored, x, p.integer(t, 0)), p.integer(tensor.Bool, 1))
+	if _, exists := k.ID(); exists || !short(t) {
+		if exists && (op == expr.Div || op == expr.Rem) {
+			operands = append(operands, p.add(laneValue{input: -1, constant: p.divisorFault()}))
 		}
-		if t == tensor.Bool {
-			t = tensor.Uint8
-		}
-		return p.run(kernel.Typed{Op: expr.Cast, Type: t, To: in.Type}, x)
+		return p.run(k, operands...)
 	}
-	return on(in.Op, t, operands...)
+	wide := make([]int, len(operands))
+	for i := range wide {
+		if value, fixed := p.integers[operands[i]]; fixed {
+			wide[i] = p.integer(tensor.Int32, value)
+		} else {
+			wide[i] = p.cast(operands[i], t, tensor.Int32)
+		}
+	}
+	result := p.apply(op, tensor.Int32, wide...)
+	if op.Compares() {
+		return result
+	}
+	return p.cast(result, tensor.Int32, t)
+}
+
+// cast goes through int32 where no kernel joins two integer types.
+func (p *typedProgram) cast(x int, from, to tensor.Type) int {
+	if from == tensor.Bool {
+		from = tensor.Uint8
+	}
+	k := kernel.Typed{Op: expr.Cast, Type: from, To: to}
+	if !from.Is(tensor.Integers) || !to.Is(tensor.Integers) {
+		return p.run(k, x)
+	}
+	if k.To = carrier(to); from.Bits() == to.Bits() {
+		return p.apply(expr.Or, from, x, x)
+	}
+	if from.Bits() > to.Bits() {
+		k.Type = carrier(from)
+	}
+	if _, exists := k.ID(); exists || from.Bits() == 32 || to.Bits() == 32 {
+		return p.run(k, x)
+	}
+	return p.cast(p.cast(x, from, tensor.Int32), tensor.Int32, to)
+}
+
+// divisorFault gives the word where the kernels report a divisor of 0. It is raised after they have run.
+func (p *typedProgram) divisorFault() word {
+	if p.fault == nil {
+		p.fault = tensor.Alloc(4)
+	}
+	return p.recorder.bytes(p.fault)
 }
