@@ -43,5 +43,6 @@ func fixtures() map[string]*graph {
 	addGPUFixtures(all)
 	addCommandFixtures(all)
 	addLimitFixtures(all)
+	addManualFixtures(all)
 	return all
 }

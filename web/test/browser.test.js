@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { launch, openPage } from "../../scripts/lib/browser.ts";
 import { cache, dist } from "../../scripts/lib/project.ts";
 import { serve } from "../../scripts/lib/server.ts";
-import { examplesOf } from "./packed-site.js";
+import { examplesOf } from "./manual.js";
 
 const server = await serve({
   "/dist/": dist,

@@ -12,7 +12,8 @@ import { root } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
 import { serve } from "../../scripts/lib/server.ts";
 import { installThirdParty } from "../../scripts/lib/third-party.ts";
-import { createProject, examplesOf, expectLogs } from "./packed-site.js";
+import { examplesOf } from "./manual.js";
+import { createProject, expectLogs } from "./packed-site.js";
 
 const thirdParty = installThirdParty();
 const require = createRequire(`${thirdParty}/`);
@@ -24,7 +25,12 @@ const { path, write, dist, folder } = createProject();
 const browser = await launch();
 after(() => browser.close());
 
-const isolation = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+const isolation = Object.fromEntries(
+  examples.isolation
+    .trim()
+    .split("\n")
+    .map((line) => line.split(": ")),
+);
 const html = (source, type = "module") => `<!doctype html><script type="${type}" src="${source}"></script>`;
 const talkTo = (worker) => `const worker = ${worker};
   worker.onmessage = ({ data }) => console.log("worker: " + data);
@@ -147,11 +153,13 @@ test("a script tag, a module and importScripts work from another origin", async 
     "tag/index.html": html(script, "") + html("main.js", ""),
     "tag/main.js": forScriptTag(examples["main.js"]) + talkTo('new Worker("worker.js")'),
     "tag/worker.js": `importScripts("${script}");${forScriptTag(examples["worker.js"])}`,
+    "inline/index.html": examples["script tag"].replace("https://static.example.com/ortolan", `${remote.origin}/v1`),
     "module/index.html": html("main.js"),
     "module/main.js": examples["main.js"].replace('"ortolan"', `"${remote.origin}/v1/ortolan.mjs"`),
   });
   const policy = `${examples.policy.trim()} ${remote.origin}`;
   await expectSite(t, "tag", sums, policy);
+  await expectSite(t, "inline", ["[a, b]"], `${policy} 'unsafe-inline'`);
   await expectSite(t, "module", ["sum: 11,22"], policy);
 });
 

@@ -1,11 +1,12 @@
 // The ortolan command, from the installed tarball, with no Go on the path.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execSync, spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { installPacked } from "../../scripts/lib/packed.ts";
 import { cache } from "../../scripts/lib/project.ts";
+import { examplesOf } from "./manual.js";
 
 const project = installPacked();
 cpSync(join(cache, "fixtures"), project, { recursive: true });
@@ -33,6 +34,19 @@ function npy(name, descr, shape, hex, fortran = "False") {
 }
 
 const contents = (name) => readFileSync(join(project, name));
+
+test("the examples of docs/cli.md run", () => {
+  const { commands, "inspect.js": program, ...others } = examplesOf("cli.md");
+  assert.deepEqual(others, {});
+  const cwd = join(project, "manual");
+  cpSync(join(project, "classifier.onnx"), join(cwd, "model.onnx"));
+  npy("manual/image.npy", "<f4", "(1, 3, 224, 224)", "0000003f".repeat(3 * 224 * 224));
+  writeFileSync(join(cwd, "inspect.js"), program);
+  const env = { ...process.env, npm_config_offline: "true" };
+  const printed = execSync(`set -e\n${commands}node inspect.js`, { cwd, env, encoding: "utf8" });
+  assert.match(printed, /ok, 0 errors.*Arena.*x \[4, 3, 224, 224\].*Median.* 0 12 \d\n$/s);
+  assert.equal(contents("manual/out/y.npy").subarray(-12).toString("hex"), "0000003f".repeat(3));
+});
 
 test("each command has help, and a bad command line gives the status 2", () => {
   for (const command of ["check", "inspect", "run", "bench"]) {

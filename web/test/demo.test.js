@@ -8,7 +8,7 @@ import { SOFTWARE_GPU } from "../../scripts/lib/gpu.ts";
 import { cache, dist } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
 import { serve } from "../../scripts/lib/server.ts";
-import { examplesOf } from "./packed-site.js";
+import { examplesOf } from "./manual.js";
 
 const server = await serve({ "/any/folder/": join(dist, "demo") });
 const home = `${server.origin}/any/folder/`;

@@ -10,7 +10,8 @@ import { launch, openPage } from "../../scripts/lib/browser.ts";
 import { root } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
 import { serve } from "../../scripts/lib/server.ts";
-import { createProject, examplesOf } from "./packed-site.js";
+import { expectExamples } from "./manual.js";
+import { createProject } from "./packed-site.js";
 
 const { path, write, dist } = createProject();
 const HTML = "\ufeff\n<!DOCTYPE html><title>App</title>";
@@ -93,7 +94,7 @@ const failureOf = (model, baseUrl) =>
   );
 
 test("the examples of docs/api.md print what they say", async () => {
-  const expected = {
+  await expectExamples(page, "api.md", {
     "first run": /^2,2 11,22,13,24$/,
     progress: /\/model.onnx 100%$/,
     "external data": /^$/,
@@ -102,17 +103,7 @@ test("the examples of docs/api.md print what they say", async () => {
     images: /^1,3,224,224$/,
     inspect: /^0 8,2$/,
     errors: /^READ_FAILED: cannot read \/absent.onnx: HTTP status 404$/,
-  };
-  const examples = examplesOf("api.md");
-  assert.deepEqual(Object.keys(examples), Object.keys(expected));
-  for (const [title, code] of Object.entries(examples)) {
-    const printed = await page.evaluate(`(async ({ InferenceSession, Tensor, OrtolanError, inspect }, lines) => {
-      const console = { log: (...parts) => lines.push(parts.join(" ")), table: (rows) => lines.push(JSON.stringify(rows)) };
-      ${code}
-      return lines.join("\\n");
-    })(ortolan, [])`);
-    assert.match(printed, expected[title], title);
-  }
+  });
 });
 
 test("a page or a pointer in place of a model is named", async () => {

@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { installPacked, pack, scratchFolder } from "../../scripts/lib/packed.ts";
 import { cache, root, run } from "../../scripts/lib/project.ts";
 import { installThirdParty } from "../../scripts/lib/third-party.ts";
-import { examplesOf } from "./packed-site.js";
+import { examplesOf } from "./manual.js";
 
 const thirdParty = installThirdParty();
 

@@ -1,15 +1,9 @@
 // What the tests of the packed package share.
 import assert from "node:assert/strict";
-import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { installPacked } from "../../scripts/lib/packed.ts";
-import { cache, root } from "../../scripts/lib/project.ts";
-
-/** The code blocks of a page in docs/ that have a title, by title. */
-export function examplesOf(page) {
-  const text = readFileSync(join(root, "docs", page), "utf8");
-  return Object.fromEntries([...text.matchAll(/^```\w+ title="(.+?)"\n(.*?)^```/gms)].map((match) => match.slice(1)));
-}
+import { cache } from "../../scripts/lib/project.ts";
 
 /** A project that has the tarball installed. Its folder public/ has the fixtures, and one of them as model.onnx. */
 export function createProject() {
