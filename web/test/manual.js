@@ -1,7 +1,9 @@
 // Reads the manual's examples, for the tests that run them.
 import assert from "node:assert/strict";
+import { exec } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { root } from "../../scripts/lib/project.ts";
 
 export const readPage = (page) => readFileSync(join(root, "docs", page), "utf8");
@@ -24,4 +26,15 @@ export async function expectExamples(tab, page, expected) {
     })(ortolan, [])`);
     assert.match(printed, expected[title], title);
   }
+}
+
+/** Sends the request of docs/workers.md to a server that has the model "adder". */
+export async function expectAdder(origin, token) {
+  const env = { ...process.env, WORKER: origin, TOKEN: token, no_proxy: "*" };
+  const { stdout } = await promisify(exec)(examplesOf("workers.md").request, { env });
+  assert.deepEqual(
+    JSON.parse(stdout).outputs?.[0],
+    { name: "sum", datatype: "FP32", shape: [1, 2], data: [11, 22] },
+    stdout,
+  );
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
@@ -14,6 +14,7 @@ import { cache, root } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
 import { startWorker } from "../../scripts/lib/workerd.ts";
 import { dryRun } from "../../scripts/lib/wrangler.ts";
+import { examplesOf, expectAdder } from "./manual.js";
 
 const execute = promisify(execFile);
 const fixture = (name) => join(cache, "fixtures", `${name}.onnx`);
@@ -23,10 +24,37 @@ cpSync(join(here, "sources"), join(project, "sources"), { recursive: true });
 copyFileSync(fixture("arithmetic"), join(project, "sources", "arithmetic.onnx"));
 writeFileSync(join(project, "weights.bin"), Float32Array.of(10, 20));
 
+const examples = examplesOf("workers.md");
+const settings = JSON.parse(examples["wrangler.jsonc"].replace(/^\/\/.*/, ""));
+const { rules } = JSON.parse(`{${/"rules".*/.exec(examples.bundled)}}`);
+const arithmetic = readFileSync(fixture("arithmetic"));
+// One Worker has all the manual's examples, and picks one by the request's path.
+mkdirSync(join(project, "manual"));
+for (const [name, contents] of Object.entries({
+  "wrangler.jsonc": JSON.stringify({ ...settings, rules }),
+  "model.onnx": arithmetic,
+  "tiny.onnx": arithmetic,
+  "stored-server.js": examples["index.js"],
+  "bundled-server.js": examples["bundled server"],
+  "index.js": `import storedServer from "./stored-server.js";
+    import bundledServer from "./bundled-server.js";
+    ${examples.bundled}
+    export default {
+      async fetch(request, env, context) {
+        if (request.url.includes("/adder/")) return storedServer.fetch(request, env, context);
+        if (request.url.includes("/tiny/")) return bundledServer.fetch(request, { ...env, MODELS: { tiny: "TINY" } }, context);
+        ${examples.stored}
+        return Response.json([session, fromR2, fromAssets].map(({ inputNames }) => inputNames.join()));
+      },
+    };`,
+})) {
+  writeFileSync(join(project, "manual", name), contents);
+}
+
 const client = join(project, "client");
-const [, javascript, server, sources] = await Promise.all([
+const [, javascript, server, sources, manual] = await Promise.all([
   execute("go", ["build", "-buildvcs=false", "-o", client, "."], { cwd: join(here, "client") }),
-  ...["javascript", "server", "sources"].map((name) => dryRun(join(project, name))),
+  ...["javascript", "server", "sources", "manual"].map((name) => dryRun(join(project, name))),
 ]);
 
 async function start(t, options) {
@@ -36,6 +64,15 @@ async function start(t, options) {
 }
 
 const sixteen = (work) => Promise.all(Array.from({ length: 16 }, (_, i) => work(i)));
+
+test("the examples of docs/workers.md run", async (t) => {
+  const files = { "model.onnx": fixture("arithmetic"), "adder.onnx": fixture("arithmetic") };
+  const { origin } = await start(t, { upload: manual, files, variables: { ...settings.vars, TOKEN: "secret" } });
+  assert.deepEqual(await (await fetch(origin)).json(), ["a,b", "a,b", "a,b"]);
+  await expectAdder(origin, "secret");
+  const ready = await fetch(`${origin}/v2/models/tiny/ready`, { headers: { Authorization: "Bearer secret" } });
+  assert.equal(ready.status, 200);
+});
 
 describe("a Worker in JavaScript", () => {
   test("the example loads its model from R2 once, and gives each request its own answer", async (t) => {
