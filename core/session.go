@@ -154,3 +154,10 @@ func (s *Session) Steps() []Step {
 	defer s.mutex.Unlock()
 	return s.engine.Steps()
 }
+
+// ArenaBytes is the most memory that any run has planned for intermediate tensors and outputs.
+func (s *Session) ArenaBytes() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.engine.ArenaBytes
+}

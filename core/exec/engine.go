@@ -21,6 +21,8 @@ import (
 type Engine struct {
 	// Timed makes runs measure their steps.
 	Timed bool
+	// ArenaBytes is the size of the largest plan that has run.
+	ArenaBytes int
 
 	model     *graph.Model
 	lowerer   *lower.Lowerer
@@ -145,6 +147,7 @@ func (e *Engine) runSegment(v *variant, in *instance, last bool) {
 	}
 	if in.attached != in {
 		e.arena.Reserve(max(in.arenaSize, 1))
+		e.ArenaBytes = max(e.ArenaBytes, in.arenaSize)
 		in.attach(e.arena.Data)
 	}
 	e.note(in)

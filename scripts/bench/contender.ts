@@ -5,8 +5,8 @@ import { picture, speech, spread } from "./inputs.ts";
 import type { Greedy, Workload } from "./workloads.ts";
 
 export type Library = typeof Ortolan;
-/** The peer has only one set of CPU kernels. */
-export type Provider = Ortolan.Kernels | "webgpu";
+/** "wasm" is the fastest kernels that the engine runs. The peer has only one set. */
+export type Provider = Ortolan.Kernels | "wasm" | "webgpu";
 export type Tensors = Record<string, Ortolan.Tensor>;
 
 /** One runtime's session of a model. A frame is one run of a series: a piece of sound, or a token. */
@@ -28,7 +28,9 @@ export class Contender {
 
   static async load(library: Library, model: Uint8Array, provider: Provider): Promise<Contender> {
     const start = performance.now();
-    const executionProviders = [provider === "webgpu" ? provider : { name: "wasm", kernels: provider }];
+    const executionProviders = [
+      provider === "wasm" || provider === "webgpu" ? provider : { name: "wasm", kernels: provider },
+    ];
     const session = await library.InferenceSession.create(model, { executionProviders });
     return new Contender(library, session, performance.now() - start);
   }

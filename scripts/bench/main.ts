@@ -5,21 +5,24 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import { figure } from "../../web/cli/text.ts";
-import type { Kernels } from "../../web/src/index.ts";
 import { HARDWARE_GPU, SOFTWARE_GPU } from "../lib/gpu.ts";
 import { dist, root, writeModels } from "../lib/project.ts";
 import { fetchRealModels, modelFolder } from "../lib/real-models.ts";
+import type { Provider } from "./contender.ts";
 import { absent, exported } from "./exports.ts";
 import { byFamily, writeFamilies } from "./families.ts";
 import { gpuCells, gpuColumns } from "./gpu.ts";
-import { openHarness, toleranceOf, urlOf } from "./harness.ts";
+import { drawPictures, harnessIn, toleranceOf, urlOf } from "./harness.ts";
+import { inChromium, inNode } from "./host.ts";
+import { boundOf } from "./memory.ts";
 import { startUps, timeStartUps } from "./startup.ts";
 import { languageModels, operators, others, realModels, type Workload } from "./workloads.ts";
 
 const { values: options } = parseArgs({
   options: {
     only: { type: "string", default: "" },
-    kernels: { type: "string", default: "relaxed-simd" },
+    kernels: { type: "string", default: "wasm" },
+    node: { type: "boolean", default: false },
     webgpu: { type: "boolean", default: false },
     software: { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
@@ -32,26 +35,31 @@ const { values: options } = parseArgs({
 
 const threads = Number(options.threads);
 if (!Number.isInteger(threads) || threads < 1) throw new Error(`--threads is ${options.threads}; expected 1 or more`);
+if (options.node && options.webgpu) throw new Error("--node and --webgpu are both given; Node has no WebGPU");
 
 // The sweep has hundreds of rows, so its rounds are fewer and shorter.
 const rounds = Number(options.rounds ?? (options.families ? 7 : 11));
 const roundMilliseconds = options.families ? 20 : 150;
 
-const { page, version, close } = await openHarness(
-  options.webgpu ? (options.software ? SOFTWARE_GPU : HARDWARE_GPU) : undefined,
-  threads,
-);
+const kernels = options.kernels as Provider;
+
+const gpuFlags = options.webgpu ? (options.software ? SOFTWARE_GPU : HARDWARE_GPU) : undefined;
+const startHost = () => (options.node ? inNode() : inChromium(gpuFlags));
+const host = await startHost();
+const { page, close } = await harnessIn(host, threads);
 const row = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
 const times = (ratio: number) => `${ratio.toFixed(2)}×`;
 const meanSpeed = (rows: { speed: number }[]) =>
   Math.exp(rows.reduce((sum, { speed }) => sum + Math.log(speed), 0) / rows.length);
+
+const wholeModels = [...realModels, ...languageModels, ...exported];
 
 const selected = ({ name, family }: { name: string; family?: string }) =>
   new RegExp(options.only, "i").test(family ? `${name} (${family})` : name);
 
 /** Loads a model on both sides, and returns by what share of their range the outputs differ. */
 async function check(workload: Workload): Promise<number> {
-  await page.load(urlOf(workload), options.webgpu ? "webgpu" : (options.kernels as Kernels));
+  await page.load(urlOf(workload), options.webgpu ? "webgpu" : kernels);
   const error = Math.max(...(await page.compare(workload)).map((agreement) => agreement.error));
   if (!(error <= toleranceOf(workload)))
     throw new Error(`${workload.name}: the outputs differ by ${error} of their range`);
@@ -113,13 +121,32 @@ async function familyTables(): Promise<void> {
 }
 
 async function startUpTable(): Promise<void> {
-  const chosen = startUps([...realModels, ...languageModels, ...exported]).filter(selected);
+  const chosen = startUps(wholeModels).filter(selected);
   if (options.check || options.webgpu || chosen.length === 0) return;
   console.log();
   row("In a new page", "Ortolan, ms", "onnxruntime-web, ms", "Sooner");
   row("---", "--:", "--:", "--:");
-  for await (const { name, ours, peer } of timeStartUps(chosen, Math.ceil(rounds / 2), threads)) {
-    row(name, figure(ours), figure(peer), times(peer / ours));
+  const fresh = await startHost();
+  try {
+    for await (const { name, ours, peer } of timeStartUps(fresh, chosen, Math.ceil(rounds / 2), threads, kernels)) {
+      row(name, figure(ours), figure(peer), times(peer / ours));
+    }
+  } finally {
+    await fresh.close();
+  }
+}
+
+async function memoryTable(): Promise<void> {
+  const chosen = [...wholeModels, ...others].filter(({ name }) => selected({ name: `Memory: ${name}` }));
+  if (options.check || options.webgpu || chosen.length === 0) return;
+  console.log();
+  row("Memory, MB", "Weights", "Activations", "Peak", "Bound", "Share of the bound");
+  row("---", "--:", "--:", "--:", "--:", "--:");
+  for (const workload of chosen) {
+    const footprint = await page.footprint(workload, urlOf(workload), kernels);
+    const [{ weights, activations, peak }, bound] = [footprint, boundOf(footprint)];
+    const sizes = [weights, activations, peak, bound].map((bytes) => (bytes / 1e6).toFixed(1));
+    row(workload.name, ...sizes, `${Math.ceil((100 * peak) / bound)}%`);
   }
 }
 
@@ -129,7 +156,8 @@ function gzipped(folder: string, ...names: string[]): string {
 }
 
 async function describeProvider(): Promise<string> {
-  if (!options.webgpu) return `${threads > 1 ? `${threads} threads each` : "one thread"}, ${options.kernels} kernels`;
+  const which = kernels === "wasm" ? "its fastest" : kernels;
+  if (!options.webgpu) return `${threads > 1 ? `${threads} threads each` : "one thread"}, ${which} kernels`;
   const adapter = await page.adapter();
   if (!adapter) throw new Error("Chromium has no GPU adapter; --software gives it a software one");
   return `WebGPU on ${adapter.name}${adapter.software ? ", a SOFTWARE adapter: its times say nothing of hardware" : ""}`;
@@ -138,6 +166,7 @@ async function describeProvider(): Promise<string> {
 async function modelTables(): Promise<void> {
   await fetchRealModels();
   writeModels("operators", modelFolder);
+  if (options.node) await drawPictures([...wholeModels, ...others]);
   await table("Model", realModels);
   await table("Text and speech model", languageModels);
   await table("Exported model", exported);
@@ -145,6 +174,7 @@ async function modelTables(): Promise<void> {
   await table("Operator", operators);
   await table("Other sizes and models", others);
   await startUpTable();
+  await memoryTable();
   const peer = join(root, "node_modules", "onnxruntime-web", "dist");
   console.log(
     `\nDownload, gzipped: Ortolan ${gzipped(dist, "ortolan.min.js", "ortolan-runtime.wasm", "ortolan-relaxed-simd.wasm")},`,
@@ -153,7 +183,7 @@ async function modelTables(): Promise<void> {
 }
 
 try {
-  console.log(`Chromium ${version}, ${cpus()[0]?.model}, ${await describeProvider()}`);
+  console.log(`${host.name}, ${cpus()[0]?.model}, ${await describeProvider()}`);
   await (options.families ? familyTables() : modelTables());
 } finally {
   await close();

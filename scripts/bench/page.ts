@@ -1,8 +1,12 @@
-// Runs in a page that has loaded both runtimes by script tag. The benchmark and the tests of real models drive it.
+// Runs in a page with both runtimes. The benchmark and the tests of real models drive it.
 import type * as Ortolan from "../../web/src/index.ts";
+import type { StoredTensor } from "../lib/stored-tensors.ts";
 import { Contender, type Library, type Provider } from "./contender.ts";
 import { type Calls, during } from "./gpu-calls.ts";
+import { picture } from "./inputs.ts";
 import { median } from "./median.ts";
+import type { Footprint } from "./memory.ts";
+import type { Side } from "./realm.ts";
 import type { Workload } from "./workloads.ts";
 
 declare const ortolan: Library;
@@ -27,14 +31,15 @@ function nextToken({ data, dims }: Ortolan.Tensor<"float32">): number {
 
 export const harness = {
   /** Comes before the first `load`. */
-  async useThreads(threads: number): Promise<void> {
+  async start(sides: Side[], threads: number): Promise<void> {
+    for (const side of sides) await realm.load(side);
     ort.env.wasm.numThreads = ortolan.env.wasm.numThreads = threads;
   },
 
   async load(url: string, provider: Provider, peerProvider = provider): Promise<void> {
     await Promise.all([ours?.session.release(), peer?.session.release()]);
     ort.env.logLevel = "error";
-    const model = new Uint8Array(await (await fetch(url)).arrayBuffer());
+    const model = await realm.read(url);
     ours = await Contender.load(ortolan, model, provider);
     peer = await Contender.load(ort, model, peerProvider);
   },
@@ -110,6 +115,26 @@ export const harness = {
     const agreements: Agreement[] = [];
     const calls = await during(async () => agreements.push(...(await harness.compare(workload))));
     return { agreements, calls };
+  },
+
+  /** Measures a new session of Ortolan's over several runs, or over all of a decoder's tokens. */
+  async footprint(workload: Workload, url: string, provider: Provider): Promise<Footprint> {
+    const model = await realm.read(url);
+    const side = await Contender.load(ortolan, model, provider);
+    let inputs = 0;
+    for (let frame = 0; frame < (workload.greedy?.tokens.length ?? 3); frame++) {
+      const feeds = Object.values(side.feeds(workload, frame)) as Ortolan.Tensor<"float32">[];
+      inputs = feeds.reduce((sum, { data }) => sum + data.byteLength, 0);
+      await side.step(workload, frame);
+    }
+    const { memoryBytes, arenaBytes } = side.session.placement;
+    await side.session.release();
+    return { peak: memoryBytes, weights: model.length, activations: arenaBytes + inputs };
+  },
+
+  async draw({ picture: kind = "scene", dims = [] }: Workload): Promise<StoredTensor> {
+    const bytes = new Uint8Array(picture(kind, dims).buffer) as Uint8Array & { toBase64(): string };
+    return { type: "float32", dims, holder: "Float32Array", bytes: bytes.toBase64() };
   },
 
   adapter: async () => {

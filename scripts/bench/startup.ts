@@ -1,15 +1,12 @@
 // Times the first use of each runtime. Every figure comes from a new page with empty caches, so all code is cold.
-import { join } from "node:path";
-import { build } from "esbuild";
-import { launch, openPage } from "../lib/browser.ts";
-import { root } from "../lib/project.ts";
-import { serveBenchmark, urlOf } from "./harness.ts";
+import type { Provider } from "./contender.ts";
+import { urlOf } from "./harness.ts";
+import { type Host, remote } from "./host.ts";
 import { median } from "./median.ts";
-import type { Side } from "./startup-page.ts";
+import type { Side } from "./realm.ts";
+import type * as StartUpPage from "./startup-page.ts";
 import type { Workload } from "./workloads.ts";
 
-const OURS: Side = { script: "/dist/ortolan.min.js", global: "ortolan" };
-const PEER: Side = { script: "/peer/ort.wasm.min.js", global: "ort" };
 const TINY_MODEL = "/models/mlp.onnx";
 
 export interface StartUp {
@@ -24,34 +21,23 @@ export const startUps = (workloads: Workload[]): StartUp[] => [
 ];
 
 /** Yields the median of each side's rounds, in milliseconds. The sides take turns to go first. */
-export async function* timeStartUps(chosen: StartUp[], rounds: number, threads: number) {
-  const entryPoints = [join(root, "scripts", "bench", "startup-page.ts")];
-  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, globalName: "bench" });
-  const server = await serveBenchmark();
-  const browser = await launch();
-
+export async function* timeStartUps(host: Host, chosen: StartUp[], rounds: number, threads: number, kernels: Provider) {
   async function time(side: Side, workload: Workload | undefined): Promise<number> {
-    const page = await openPage(browser, server.origin, []);
-    await page.addScriptTag({ content: outputFiles[0]?.text ?? "" });
-    const call = (name: string, ...args: unknown[]) =>
-      page.evaluate<number>(`bench.${name}(...${JSON.stringify(args)})`);
-    const first = await call("firstResult", side, TINY_MODEL, threads);
-    const milliseconds = workload ? await call("createAndRun", workload, urlOf(workload)) : first;
+    const page = await host.open("startup-page.ts");
+    const bench = remote<typeof StartUpPage>(page, "bench");
+    await host.settle();
+    const first = await bench.firstResult(side, TINY_MODEL, threads);
+    const milliseconds = workload ? await bench.createAndRun(workload, urlOf(workload), kernels) : first;
     await page.close();
     return milliseconds;
   }
 
-  try {
-    for (const { name, workload } of chosen) {
-      const sides = [OURS, PEER].map((side) => ({ side, times: [] as number[] }));
-      for (let round = 0; round < rounds; round++) {
-        for (const { side, times } of round % 2 ? [...sides].reverse() : sides) times.push(await time(side, workload));
-      }
-      const [ours = 0, peer = 0] = sides.map(({ times }) => median(times));
-      yield { name, ours, peer };
+  for (const { name, workload } of chosen) {
+    const sides = [host.ours, host.peer].map((side) => ({ side, times: [] as number[] }));
+    for (let round = 0; round < rounds; round++) {
+      for (const { side, times } of round % 2 ? [...sides].reverse() : sides) times.push(await time(side, workload));
     }
-  } finally {
-    await browser.close();
-    server.close();
+    const [ours = 0, peer = 0] = sides.map(({ times }) => median(times));
+    yield { name, ours, peer };
   }
 }

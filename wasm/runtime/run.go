@@ -134,7 +134,7 @@ func (d *describer) unsent(container *core.Tensor) []core.Tensor {
 //go:wasmexport setTimed
 func SetTimed(timed int32) { session.SetTimed(timed != 0) }
 
-// Steps replies with the steps and the threads of the last run, and with why it left the GPU, if it did.
+// Steps replies with the steps and the threads of the last run, with why it left the GPU, if it did, and with the planned memory.
 //
 //go:wasmexport steps
 func Steps() {
@@ -142,7 +142,7 @@ func Steps() {
 	if gpu != nil {
 		failure = gpu.Failure()
 	}
-	reply(object{"failure": failure, "threads": kernels.ThreadsUsed(), "steps": list(session.Steps(), func(step core.Step) any {
+	reply(object{"failure": failure, "threads": kernels.ThreadsUsed(), "arenaBytes": session.ArenaBytes(), "steps": list(session.Steps(), func(step core.Step) any {
 		return object{
 			"node": step.Node, "operator": step.Operator, "primitive": step.Primitive, "provider": step.Provider,
 			"reason": step.Reason, "dims": list(step.Shape, same), "nanoseconds": int(step.Elapsed),

@@ -47,7 +47,7 @@ export class Local implements Engine {
   #standby: { modelBytes: number; reload(): Promise<void> } | undefined;
   readonly #queue = new Queue();
   #running = false;
-  #report: Report = { steps: [], failure: "", threads: 1 };
+  #report: Report = { steps: [], failure: "", threads: 1, memoryBytes: 0, arenaBytes: 0 };
 
   private constructor(
     loaded: Loaded,

@@ -23,6 +23,8 @@ export interface Report {
   steps: TimedStep[];
   failure: string;
   threads: number;
+  memoryBytes: number;
+  arenaBytes: number;
 }
 
 export interface Placement {
@@ -35,6 +37,10 @@ export interface Placement {
   threads: number;
   /** Says whether the session is in the worker of `env.wasm.proxy`. */
   proxied: boolean;
+  /** The size of the session's wasm memory, which never shrinks. */
+  memoryBytes: number;
+  /** The most of it that any run has planned for intermediate tensors and outputs. */
+  arenaBytes: number;
   /** What the last run did. Each step's provider is "webgpu", "simd" or "portable". */
   steps: Step[];
 }
@@ -92,6 +98,8 @@ export function placementOf({ kernels, kernelsReason, note, gpu, refusal }: Choi
     reason: note + reason,
     threads: report.threads,
     proxied: false,
+    memoryBytes: report.memoryBytes,
+    arenaBytes: report.arenaBytes,
     steps,
   });
   if (!gpu) return place("wasm", kernelsReason);

@@ -174,6 +174,6 @@ export class Runtime {
 
   report(): Report {
     this.instance.call((go) => go.steps());
-    return this.instance.reply as Report;
+    return { ...(this.instance.reply as Report), memoryBytes: this.instance.memory().length };
   }
 }
