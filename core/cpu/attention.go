@@ -27,7 +27,10 @@ func attentionKernel(step *provider.Step, op ir.Attention, scratch *provider.Scr
 			for j := range scores {
 				dotRows(scores[j:j+1], q[h.Q.At(batch, head, i):][:h.Depth], k[h.K.At(batch, head/h.Group, j):])
 				if scores[j] *= float32(op.Scale); masked {
-					scores[j] += mask[h.Mask.At(batch, head, i)+j]
+					term := mask[h.Mask.At(batch, head, i)+j]
+					if scores[j] += term; op.Replaces && term <= ir.HidesScore {
+						scores[j] = term
+					}
 				}
 				attends = attends || !math.IsInf(float64(scores[j]), -1)
 			}

@@ -18,6 +18,8 @@ import (
 type Attention struct {
 	Scale  float64
 	Causal bool
+	// With Replaces, an element of the mask that is at most HidesScore is the score, whatever the product is, even NaN.
+	Replaces bool
 	// Offset is not negative.
 	Offset      dim.Dim
 	Keys, Depth dim.Dim
@@ -25,6 +27,9 @@ type Attention struct {
 	Group int
 	Reads [4]Strides
 }
+
+// HidesScore is so far below any ordinary score that adding it is the same as replacing the score with it.
+const HidesScore = -1e30
 
 // Strides places the element [b, h, row, column] of an input at Start + b*Batch + h*Head + row*Row + column.
 // They count elements. None is negative, and one is 0 where the input repeats.
@@ -43,7 +48,7 @@ func plainStrides(shape dim.Shape) Strides {
 
 // Attend takes float32 queries v, keys and values, each [batch, heads, positions, size], and gives
 // the same order of axes. Keys and values may have fewer heads. mask is nil, or broadcasts to
-// [batch, heads, queries, keys]. Of op, the caller sets Scale, Causal and Offset.
+// [batch, heads, queries, keys]. Of op, the caller sets Scale, Causal, Offset and Replaces.
 func (v *Value) Attend(keys, values, mask *Value, op Attention) *Value {
 	requireSameType(v, keys, values)
 	if v.Type != tensor.Float32 || op.Offset.Negative() {

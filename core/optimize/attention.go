@@ -8,9 +8,6 @@ import (
 	"ortolan/core/ir"
 )
 
-// hidesScore is a number so far below any score that adding it is the same as replacing the score with it.
-const hidesScore = -1e30
-
 // scoring is what happens to a product of queries and keys on its way to a softmax.
 type scoring struct {
 	product *ir.Node
@@ -18,6 +15,8 @@ type scoring struct {
 	// mask, unless it is nil, makes the term that is added. frame is the scores' shape where that happens.
 	mask  func() *ir.Value
 	frame dim.Shape
+	// fill is the greatest number that has replaced some scores, or 0 if none has.
+	fill float64
 }
 
 // sameRows strips a reshape that keeps the last two axes, as exporters make who merge the batch and the heads.
@@ -54,7 +53,12 @@ func (r rewrite) scoringOf(v *ir.Value, users map[*ir.Value][]*ir.Node, depth in
 	}
 	if inner, factor := unscaled(v); inner != v {
 		s := r.scoringOf(inner, users, depth-1)
-		s.scale *= factor
+		if s.fill != 0 && !(s.fill*factor <= ir.HidesScore) {
+			return scoring{}
+		}
+		if s.scale *= factor; s.fill != 0 {
+			s.fill *= factor
+		}
 		if mask := s.mask; mask != nil {
 			s.mask = func() *ir.Value { return mask().Times(factor) }
 		}
@@ -83,13 +87,17 @@ func (r rewrite) scoringOf(v *ir.Value, users map[*ir.Value][]*ir.Node, depth in
 	}
 	if in := operands(v, expr.Select); in != nil {
 		for kept := 1; kept <= 2; kept++ {
-			if fill, ok := in[3-kept].Number(); ok && fill <= hidesScore {
+			if fill, ok := in[3-kept].Number(); ok && fill <= ir.HidesScore {
 				// The fill replaces earlier masks too. Added to one, it could overflow to -Inf.
-				return masked(in[kept], func(mask *ir.Value) *ir.Value {
+				s := masked(in[kept], func(mask *ir.Value) *ir.Value {
 					choice := r.current(in...)
 					choice[kept] = mask
 					return choice[0].Select(choice[1], choice[2])
 				})
+				if s.fill == 0 || fill > s.fill {
+					s.fill = fill
+				}
+				return s
 			}
 		}
 	}
@@ -144,5 +152,5 @@ func (r rewrite) attention(node *ir.Node, users map[*ir.Value][]*ir.Node) *ir.Va
 		}
 	}
 	q, k, v = rows(q, false), rows(k, !s.product.Op.(ir.MatMul).TransposeB), rows(v, node.Op.(ir.MatMul).TransposeB)
-	return q.Attend(k, v, mask, ir.Attention{Scale: s.scale})
+	return q.Attend(k, v, mask, ir.Attention{Scale: s.scale, Replaces: s.fill != 0})
 }

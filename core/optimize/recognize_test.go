@@ -92,6 +92,37 @@ func TestAttentionIsRecognized(t *testing.T) {
 	})
 }
 
+func TestAFillHidesAnyKey(t *testing.T) {
+	random.Each(t, 60, func(t *testing.T, m *random.Model) {
+		result := m.PaddedAttention()
+		got, primitives := run(t, m, result)
+		if !slices.Contains(primitives, "Attention") || slices.ContainsFunc(got.Floats(), math.IsNaN) {
+			t.Errorf("it ran as %v, and gave %v", primitives, got.Floats())
+		}
+		requireNear(t, got, m.Run(t, m.Load(t, core.Options{Unoptimized: true}))[result])
+	})
+}
+
+func TestMasksThatDoNotHideAKey(t *testing.T) {
+	for name, mask := range map[string]func(m *random.Model, scores string) string{
+		"added": func(m *random.Model, scores string) string {
+			return m.Op("Add", nil, scores, m.Feed(tensor.Of([]float32{float32(math.Inf(-1)), 0}, 2)))
+		},
+		"scaled back": func(m *random.Model, scores string) string {
+			return m.Op("Mul", nil, m.Op("Where", nil, m.Feed(tensor.Of([]bool{false, true}, 2)), scores, m.Scalar(-1e31)), m.Scalar(1e-31))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			random.Each(t, 1, func(t *testing.T, m *random.Model) {
+				scores := m.Op("MatMul", nil, m.Feed(m.Floats(2, 1)), m.Feed(tensor.Of([]float32{float32(math.NaN()), 1}, 1, 2)))
+				result := m.Op("MatMul", nil, m.Op("Softmax", nil, mask(m, scores)), m.Feed(m.Floats(2, 3)))
+				got, _ := run(t, m, result)
+				requireNear(t, got, m.Run(t, m.Load(t, core.Options{Unoptimized: true}))[result])
+			})
+		})
+	}
+}
+
 // A causal mask and a padding mask both hide every key from a query in left padding.
 func TestAFillReplacesEarlierMasks(t *testing.T) {
 	random.Each(t, 1, func(t *testing.T, m *random.Model) {

@@ -152,3 +152,20 @@ func (m *Model) Attention() string {
 	}
 	return m.Op("Attention", attributes{"is_causal": m.IntN(2)}, in...)
 }
+
+// PaddedAttention is spelled-out attention whose padding keys hold NaN, infinities and large values. Its mask replaces their scores.
+func (m *Model) PaddedAttention() string {
+	queries, keys, depth := Pick(m, 1, m.Between(2, 30)), m.Between(2, 40), m.Between(1, 9)
+	k, seen := m.Floats(keys, depth), make([]bool, keys)
+	for key := range seen {
+		if seen[key] = key == 0 || m.OneIn(2); !seen[key] {
+			tensor.As[float32](k.Data)[key*depth] = float32(Pick(m, math.NaN(), math.Inf(1), math.Inf(-1), 3e38))
+		}
+	}
+	scores := m.Op("MatMul", nil, m.Feed(m.Floats(queries, depth)), m.Op("Transpose", nil, m.Feed(k)))
+	scores = m.Op("Where", nil, m.Feed(tensor.Of(seen, keys)), scores, m.Scalar(Pick(m, -1e32, float32(math.Inf(-1)))))
+	if m.OneIn(2) {
+		scores = m.commuted("Add", m.scaled(scores, 0.6), m.Feed(m.Floats(queries, keys)))
+	}
+	return m.Op("MatMul", nil, m.Op("Softmax", nil, scores), m.Feed(m.Floats(keys, m.Between(1, 20))))
+}

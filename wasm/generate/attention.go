@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 
+	"ortolan/core/ir"
 	"ortolan/wasm/emit"
 	"ortolan/wasm/kernel"
 )
@@ -21,8 +22,12 @@ func (g *generator) weigh() {
 				}))
 			}
 		}
+		added := func(s stretch, i int) emit.Vec { return f.mulAdd(s.load(row.Int, i), scale.Vec, s.load(mask.Int, i)) }
+		replaced := func(s stretch, i int) emit.Vec {
+			return choose(s.load(mask.Int, i).Do(emit.LessEqual, f.Float(ir.HidesScore)), s.load(mask.Int, i), added(s, i))
+		}
 		f.IfElse(args.Masked.Int,
-			adjust(func(s stretch, i int) emit.Vec { return f.mulAdd(s.load(row.Int, i), scale.Vec, s.load(mask.Int, i)) }),
+			func() { f.IfElse(args.Replaces.Int, adjust(replaced), adjust(added)) },
 			adjust(func(s stretch, i int) emit.Vec { return s.load(row.Int, i).Do(emit.Mul, scale.Vec) }))
 		// A finite peak makes every exponential of a hidden row 0. Any other row's add up to 1 or more.
 		peak.Set(peak.Do(emit.PseudoMax, f.Float(-math.MaxFloat32)))
