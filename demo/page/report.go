@@ -45,9 +45,6 @@ func showInspection(name string, inspection js.Value, typed numbers) {
 	show("rerun", document.QuerySelector("#inputs input") != nil)
 	show("assumed", inspection.Get("assumed").Bool())
 	list("outputs", func(output js.Value) dom.Element { return row(text(output, "name"), formatType(output)) })
-	byCount := js.FuncOf(func(_ js.Value, pair []js.Value) any { return number(pair[1], "count") - number(pair[0], "count") })
-	defer byCount.Release()
-	inspection.Get("operators").Call("sort", byCount)
 	list("operators", func(operator js.Value) dom.Element {
 		chip := element("li", "", text(operator, "name")+" ", element("b", "", fmt.Sprint("×", operator.Get("count").Int())))
 		chip.SetAttribute("title", fmt.Sprint("opset ", operator.Get("opset").Int()))

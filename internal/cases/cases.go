@@ -2,11 +2,9 @@
 package cases
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,30 +97,6 @@ func relativeTolerance(t tensor.Type) float64 {
 	default:
 		return 1e-3
 	}
-}
-
-// Compare needs equal types and shapes, floats within a tolerance, and all other elements equal.
-func Compare(got, want core.Tensor, relative, absolute float64) error {
-	if got.Type != want.Type || !slices.Equal(got.Shape, want.Shape) {
-		return fmt.Errorf("got %v%v, want %v%v", got.Type, got.Shape, want.Type, want.Shape)
-	}
-	switch {
-	case got.Type.Container():
-		return compareItems(got, want, relative, absolute)
-	case got.Type == tensor.String && !slices.Equal(got.Strings, want.Strings):
-		return fmt.Errorf("got %q, want %q", got.Strings, want.Strings)
-	case got.Type.Is(tensor.Floats):
-		for i := range got.Count() {
-			a, b := got.Type.Float(got.Data, i), want.Type.Float(want.Data, i)
-			near := !math.IsInf(b, 0) && math.Abs(a-b) <= absolute+relative*math.Abs(b)
-			if a != b && !near && (!math.IsNaN(a) || !math.IsNaN(b)) {
-				return fmt.Errorf("element %d of %v is %v, want %v", i, got.Shape, a, b)
-			}
-		}
-	case !bytes.Equal(got.Data, want.Data):
-		return fmt.Errorf("got the bytes %.64x, want %.64x", got.Data, want.Data)
-	}
-	return nil
 }
 
 // Expect runs a case that has a case.json, and checks that it is accepted or rejected as that says.

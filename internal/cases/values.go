@@ -2,9 +2,6 @@ package cases
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
-	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -77,43 +74,4 @@ func decodeMap(message []byte, info *core.ValueInfo) core.Tensor {
 		keys = tensor.Of(numbers, len(numbers))
 	}
 	return tensor.MapOf(keys, values.Clone())
-}
-
-// compareItems is Compare for two containers of one type. The order of a map's entries does not matter.
-func compareItems(got, want core.Tensor, relative, absolute float64) error {
-	if len(got.Items) != len(want.Items) {
-		return fmt.Errorf("got a %v of %d, want %d", got.Type, len(got.Items), len(want.Items))
-	}
-	if got.Type == tensor.Map {
-		got, want = sortedByKey(got), sortedByKey(want)
-	}
-	for i := range got.Items {
-		if err := Compare(got.Items[i], want.Items[i], relative, absolute); err != nil {
-			return fmt.Errorf("item %d: %w", i, err)
-		}
-	}
-	return nil
-}
-
-func sortedByKey(m core.Tensor) core.Tensor {
-	keys, order, sorted := m.Items[0], make([]int, m.Items[0].Count()), m.Clone()
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int {
-		if keys.Type == tensor.String {
-			return cmp.Compare(keys.Strings[a], keys.Strings[b])
-		}
-		return cmp.Compare(keys.Type.Int(keys.Data, a), keys.Type.Int(keys.Data, b))
-	})
-	for column, source := range m.Items {
-		for to, from := range order {
-			if source.Type == tensor.String {
-				sorted.Items[column].Strings[to] = source.Strings[from]
-			} else {
-				source.Type.Copy(sorted.Items[column].Data, to, 1, source.Data, from, 1, 1)
-			}
-		}
-	}
-	return sorted
 }

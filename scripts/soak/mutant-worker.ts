@@ -2,13 +2,13 @@
 
 import { readFile } from "node:fs/promises";
 import { parentPort, workerData } from "node:worker_threads";
+import { checkContents } from "../../web/src/contents.ts";
 import { typeByNumber } from "../../web/src/element-types.ts";
 import { env } from "../../web/src/env.ts";
 import { OrtolanError } from "../../web/src/error.ts";
 import { availableKernels, type Kernels } from "../../web/src/modules.ts";
 import { platform } from "../../web/src/platform.ts";
 import { Runtime } from "../../web/src/runtime.ts";
-import { checkContents } from "../../web/src/tensor.ts";
 import type { Checked, Declaration } from "../../web/src/values.ts";
 import { memoryBytes } from "./memories.ts";
 import type { Assignment, Outcome } from "./mutants.ts";

@@ -10,8 +10,7 @@ import { decodeTensorProto } from "./tensor-proto.ts";
 export const inputOperands = "MODEL [[NAME=]INPUT...]";
 
 /** The type of a tensor, or of one that is optional. */
-export const tensorTypeOf = (input: ValueMetadata) =>
-  (!input.isTensor && input.kind === "optional" ? input.item : input).type;
+const tensorTypeOf = (input: ValueMetadata) => (!input.isTensor && input.kind === "optional" ? input.item : input).type;
 
 /** A number, a bool, a string, or nested lists of them, in JSON. */
 function literal(input: ValueMetadata, text: string): Tensor<Tensor.AnyType> {

@@ -65,7 +65,6 @@ export const inspect: Command = {
     const { problems, operators } = inspection;
     const failed = problems.some(isError);
     const worker = failed ? undefined : workerFit(inspection);
-    operators.sort((a, b) => b.count - a.count || a.name.localeCompare(b.name));
     const text = () => [
       ...section("Inputs", valuesText(inspection.inputs)),
       ...section("Outputs", valuesText(inspection.outputs)),

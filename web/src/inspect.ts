@@ -45,6 +45,7 @@ export interface Inspection {
   problems: Problem[];
   inputs: ValueMetadata[];
   outputs: ValueMetadata[];
+  /** The most frequent come first. */
   operators: { name: string; opset: number; count: number }[];
   /** The size of the model and its external data. */
   fileBytes: number;
@@ -120,7 +121,9 @@ export async function inspect(model: FileSource, options: InspectOptions = {}): 
     ),
     inputs: inputs.map(describe),
     outputs: outputs.map(describe),
-    operators: operators.map(([name, opset, count]) => ({ name, opset, count })),
+    operators: operators
+      .map(([name, opset, count]) => ({ name, opset, count }))
+      .sort((a, b) => b.count - a.count || a.name.localeCompare(b.name)),
     fileBytes: [...files.values()].reduce((sum, file) => sum + file.length, bytes.length),
     weightBytes,
     sessionBytes: memoryBytes,

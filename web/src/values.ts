@@ -1,7 +1,8 @@
 // What a model takes and gives: tensors, and sequences, maps and optionals of them.
+
+import { type Contents, checkContents, checkGpuContents, type GpuContents, invalid } from "./contents.ts";
 import { type CommonType, type TensorType, typeByNumber } from "./element-types.ts";
-import { failure } from "./error.ts";
-import { type Contents, checkContents, checkGpuContents, type GpuContents, type Tensor } from "./tensor.ts";
+import type { Tensor } from "./tensor.ts";
 
 /** Any object with these fields is accepted as a tensor. */
 export type TensorLike = Pick<Tensor, "type" | "data" | "dims">;
@@ -58,8 +59,6 @@ export function describe(declared: Declaration): ValueMetadata {
 
 /** An input in the form that is staged. A map's items are its keys and its values. */
 export type Checked = Contents | GpuContents | { container: number; items: Checked[] };
-
-const invalid = (subject: string, problem: string) => failure("INVALID_INPUT", `${subject} ${problem}`);
 
 export function contentsOf(subject: string, value: unknown): Contents {
   if (typeof value !== "object" || value === null || !("type" in value)) {

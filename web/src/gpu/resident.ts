@@ -1,7 +1,9 @@
 // Outputs that stay on the GPU.
+
+import { byteSize } from "../contents.ts";
 import type { ElementType, NumericData } from "../element-types.ts";
 import { failure } from "../error.ts";
-import { byteSize, Tensor } from "../tensor.ts";
+import { Tensor } from "../tensor.ts";
 import { type Connection, messageOf } from "./connect.ts";
 
 // The values of GPUMapMode and GPUBufferUsage, which exist only where WebGPU does.

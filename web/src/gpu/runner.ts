@@ -1,6 +1,7 @@
+import { byteSize, type GpuContents } from "../contents.ts";
 import type { ElementType } from "../element-types.ts";
 import type { Runtime } from "../runtime.ts";
-import { byteSize, type GpuContents, type Tensor } from "../tensor.ts";
+import type { Tensor } from "../tensor.ts";
 import type { Checked, Value } from "../values.ts";
 import type { Bridge } from "./bridge.ts";
 import { COPY_SRC, origins, residentTensor } from "./resident.ts";

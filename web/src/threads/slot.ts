@@ -22,7 +22,7 @@ export const FAILED = 4;
 export const DISMISSED = 5;
 
 /** How long a thread stays awake for the other. Waking one takes longer than many steps do. */
-export const SPIN_MILLISECONDS = 0.3;
+const SPIN_MILLISECONDS = 0.3;
 
 export type RunCommands = (code: number, end: number, frame: number) => void;
 
