@@ -20,12 +20,18 @@ func MultiplyBytes(t *testing.T) bool {
 	return reading != tensor.Undefined
 }
 
-// ShareEverything makes p cut even the smallest step into tiles, until the test ends. They then run backwards in short
-// ranges, each in a walk of its own with spoiled scratch memory, so no tile can lean on another. It returns their count.
-func ShareEverything(t *testing.T, p *Provider) *int {
-	work, host, tiles := pieceWork, runShared, new(int)
-	t.Cleanup(func() { pieceWork, runShared = work, host })
+// ShareEverything makes providers cut even the smallest step into tiles, until the test ends.
+func ShareEverything(t *testing.T) {
+	work := pieceWork
+	t.Cleanup(func() { pieceWork = work })
 	pieceWork = 1
+}
+
+// RunTilesApart makes p's tiles run backwards in short ranges, until the test ends. Each range has a walk
+// of its own with spoiled scratch memory, so no tile can lean on another. It returns their count.
+func RunTilesApart(t *testing.T, p *Provider) *int {
+	host, tiles := runShared, new(int)
+	t.Cleanup(func() { runShared = host })
 	runShared = func(code, end, frame, threads, stride uint32) {
 		first := *(*kernel.Share[uint32])(unsafe.Pointer(&p.frame.Data[kernel.ShareOffset]))
 		if first.Total == 0 {

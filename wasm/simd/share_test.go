@@ -42,16 +42,41 @@ func (c *twice) Prepare(step *provider.Step) provider.Kernel {
 	}
 }
 
-func TestThreadsChangeNoBit(t *testing.T) {
+func TestTilesAreIndependent(t *testing.T) {
 	tiles := 0
+	compareWithOneThread(t, func(t *testing.T, several *simd.Provider, run func()) {
+		counted := simd.RunTilesApart(t, several)
+		run()
+		tiles += *counted
+	})
+	if tiles < 1000 {
+		t.Errorf("only %d tiles ran", tiles)
+	}
+}
+
+func TestThreadsChangeNoBit(t *testing.T) {
+	helped := 0
+	compareWithOneThread(t, func(_ *testing.T, several *simd.Provider, run func()) {
+		if run(); several.ThreadsUsed() > 1 {
+			helped++
+		}
+	})
+	t.Logf("other threads took tiles of %d models", helped)
+	if helped < 100 {
+		t.Error("that is too few")
+	}
+}
+
+// compareWithOneThread gives test each random model's provider of three threads, and the function that runs and compares.
+func compareWithOneThread(t *testing.T, test func(t *testing.T, several *simd.Provider, run func())) {
+	t.Helper()
+	simd.ShareEverything(t)
 	check := func(name string, count int, build func(m *random.Model) string) {
 		t.Run(name, func(t *testing.T) {
 			random.Each(t, count, func(t *testing.T, m *random.Model) {
 				m.Output(tensor.Undefined, build(m))
 				c := &twice{t: t, several: simd.Provider{Threads: 3}}
-				counted := simd.ShareEverything(t, &c.several)
-				m.Run(t, m.Load(t, core.Options{Providers: []provider.Provider{c}}))
-				tiles += *counted
+				test(t, &c.several, func() { m.Run(t, m.Load(t, core.Options{Providers: []provider.Provider{c}})) })
 			})
 		})
 	}
@@ -71,8 +96,5 @@ func TestThreadsChangeNoBit(t *testing.T) {
 			wide := m.Op("Gemm", nil, m.Feed(m.Floats(1, 45)), m.Feed(m.Floats(45, rows)), m.Feed(m.Floats(rows)))
 			return m.Op("Gemm", attributes{"transB": 1}, wide, m.Feed(m.Floats(rows+30, rows)))
 		})
-	}
-	if tiles < 1000 {
-		t.Errorf("only %d tiles ran", tiles)
 	}
 }
