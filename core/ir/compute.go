@@ -28,10 +28,22 @@ func (v *Value) computable(class tensor.Class) *Value {
 	return v.Cast(Computable(v.Type))
 }
 
+// comparable is computable for a primitive that only compares. Short integers are exact in float32, which has the fastest kernels.
+func (v *Value) comparable(class tensor.Class) *Value {
+	if v.Require(class); v.Type.Bits() <= 16 {
+		return v.Cast(tensor.Float32)
+	}
+	return v.computable(class)
+}
+
 // Reduce combines the given axes, which keep an extent of 1. ArgMax and ArgMin take one axis.
 func (v *Value) Reduce(kind Reduction, axes ...int) *Value {
 	axes = slices.Compact(slices.Sorted(slices.Values(axes)))
-	x := v.computable(tensor.Numbers | tensor.Bools)
+	convert := v.computable
+	if kind >= Max {
+		convert = v.comparable
+	}
+	x := convert(tensor.Numbers | tensor.Bools)
 	result := x.Type
 	if kind == ArgMax || kind == ArgMin {
 		result = tensor.Int64

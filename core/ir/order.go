@@ -34,6 +34,6 @@ func (v *Value) Top(axis int, count dim.Dim, least bool) *Value {
 		fault.Raise(fault.Limit, "axis %d has %v values to order, and the limit is %d", axis, v.Shape[axis], math.MaxInt32)
 	}
 	last := v.Rank() - 1
-	x := v.computable(tensor.Numbers).MoveAxis(axis, last)
+	x := v.comparable(tensor.Numbers).MoveAxis(axis, last)
 	return v.builder.emit(Top{least}, tensor.Int64, x.Shape.With(last, count), x).MoveAxis(last, axis)
 }

@@ -113,13 +113,23 @@ func bySizes(x *ir.Value, sizes dim.Shape, policy string, plan []resampler) {
 	}
 }
 
-// resampleAxes works from the last axis to the first, so that the largest pass copies the longest runs.
+// resampleAxes shrinks from the first axis to the last, and then enlarges from the last to the first. So the largest passes have the longest runs.
 func resampleAxes(c *Call, x *ir.Value, plan []resampler) *ir.Value {
 	y := x
 	if len(plan) > 0 && plan[0].mode != "nearest" && !x.Type.Is(tensor.Floats) {
-		y = x.Cast(tensor.Float64)
+		precision := tensor.Float64
+		if x.Type.Bits() <= 8 {
+			precision = tensor.Float32
+		}
+		y = x.Cast(precision)
 	}
-	slices.SortFunc(plan, func(a, b resampler) int { return b.axis - a.axis })
+	turn := func(r resampler) int {
+		if r.extent.Less(x.Shape[r.axis]) {
+			return r.axis - 2*x.Rank()
+		}
+		return -r.axis
+	}
+	slices.SortFunc(plan, func(a, b resampler) int { return turn(a) - turn(b) })
 	for _, r := range plan {
 		if r.scale != 0 && r.scale != 1 || r.crops() || !r.extent.Equal(x.Shape[r.axis]) {
 			y = y.Resample(ir.Resample{Axis: r.axis, Filter: r.filter}, r.extent)

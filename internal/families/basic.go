@@ -54,7 +54,9 @@ func pad(m *random.Model) string {
 func copies(m *random.Model) string {
 	shape := m.Shape(m.Between(1, 5), random.Pick(m, 500, 40000))
 	x, axis := anyBytes(m, shape), m.IntN(len(shape))
-	switch m.IntN(5) {
+	switch m.IntN(6) {
+	case 3:
+		return m.Op("Expand", nil, m.Op("Unsqueeze", nil, x, m.Ints(-1)), m.Ints(m.Between(1, 20)))
 	case 0:
 		x = m.Op("Slice", nil, x, m.Ints(m.Between(-9, 9)), m.Ints(m.Between(-99, 99)), m.Ints(axis), m.Ints(random.Pick(m, 1, 2, -1, -3)))
 	case 1:
@@ -116,7 +118,11 @@ func resize(m *random.Model) string {
 		scales[axis] = random.Pick[float32](m, 1, 1, 2, 0.6, 1.7)
 	}
 	a := attributes{"mode": random.Pick(m, "nearest", "linear", "cubic")}
-	return m.Op("Resize", a, m.Feed(m.Floats(shape...)), "", m.Either(tensor.Of(scales, len(scales))))
+	x := m.Feed(m.Floats(shape...))
+	if a["mode"] == "nearest" {
+		x = anyBytes(m, shape)
+	}
+	return m.Op("Resize", a, x, "", m.Either(tensor.Of(scales, len(scales))))
 }
 
 func networks(m *random.Model) string {

@@ -3,6 +3,7 @@ package families
 import (
 	"slices"
 
+	"ortolan/internal/modelfile"
 	"ortolan/internal/random"
 )
 
@@ -29,6 +30,10 @@ func pool(m *random.Model) string {
 	channels := m.Extent(19)
 	spatial := spatialShape(m, channels)
 	a := windowOver(m, spatial)
+	if m.OneIn(12) {
+		spatial = m.List(len(spatial), 1, 9)
+		a = attributes{"kernel_shape": spatial}
+	}
 	a["ceil_mode"] = m.IntN(2)
 	operator, fill := random.Pick(m, "MaxPool", "AveragePool", "LpPool"), m.Floats
 	switch operator {
@@ -36,6 +41,10 @@ func pool(m *random.Model) string {
 		fill = m.Extremes
 	case "AveragePool":
 		a["count_include_pad"] = m.IntN(2)
+	}
+	if operator == "MaxPool" && m.OneIn(2) {
+		m.Add(modelfile.Node(operator, a, []string{m.Feed(fill(slices.Concat([]int{m.Extent(2), channels}, spatial)...))}, "maxima", "indices"))
+		return "indices"
 	}
 	if m.OneIn(2) {
 		return m.Op(operator, a, m.Feed(fill(slices.Concat([]int{m.Extent(2), channels}, spatial)...)))

@@ -20,15 +20,26 @@ func (g *generator) copies() {
 			}
 		})
 	})
+	g.copyKernel(kernel.SpreadAny, "spread_any", func(f function, args *kernel.Copy[argument], out, in emit.Int) {
+		places := f.Lanes(0x03020100, 0x07060504).Do(emit.And, args.OutStep.Sub(emit.I(1)).Mul(emit.I(0x01010101)).Splat())
+		value := f.Vec(in.At(0).Splat(8).Do(emit.Swizzle, places))
+		f.coverBytes(f.Int(args.Columns.Sub(emit.I(16))).Int, func(offset emit.Int) { f.Store(out.Add(offset).At(0), value.Vec, 16) })
+	})
 	for i := range 4 {
 		size := 1 << i
 		g.copyKernel(kernel.Copy1+kernel.ID(i), fmt.Sprint("copy_", size), func(f function, args *kernel.Copy[argument], out, in emit.Int) {
 			to, from, toStep, fromStep := f.Int(out), f.Int(in), f.Int(args.OutStep.Int), f.Int(args.InStep.Int)
-			f.Repeat(args.Columns.Int, func() {
-				f.Store(to.At(0), from.At(0).Splat(size), size)
-				to.Advance(toStep.Int)
-				from.Advance(fromStep.Int)
-			})
+			left := f.Int(args.Columns.Int)
+			for _, unroll := range []int{4, 1} {
+				f.While(left.AtLeast(emit.I(unroll)), func() {
+					for range unroll {
+						f.Move(to.At(0), from.At(0), size)
+						to.Advance(toStep.Int)
+						from.Advance(fromStep.Int)
+					}
+					left.Advance(emit.I(-unroll))
+				})
+			}
 		})
 	}
 	g.transpose()
@@ -49,14 +60,18 @@ func (f function) copyRow(args *kernel.Copy[argument], out, in emit.Int) {
 	// The subtraction wraps for a row shorter than one vector.
 	last := f.Int(size.Sub(emit.I(16)))
 	f.IfElse(last.AtLeast(emit.I(bulkCopyBytes)), func() { f.CopyMemory(out, in, size.Int) }, func() {
-		move := func(offset emit.Int) { f.Store(out.Add(offset).At(0), in.Add(offset).At(0).Vec(), 16) }
-		offset := f.Int(emit.I(0))
-		f.While(offset.Less(last.Int), func() {
-			move(offset.Int)
-			offset.Advance(emit.I(16))
-		})
-		move(last.Int)
+		f.coverBytes(last.Int, func(offset emit.Int) { f.Store(out.Add(offset).At(0), in.Add(offset).At(0).Vec(), 16) })
 	})
+}
+
+// coverBytes visits a row vector by vector. The last one may overlap the one before it.
+func (f function) coverBytes(last emit.Int, visit func(offset emit.Int)) {
+	offset := f.Int(emit.I(0))
+	f.While(offset.Less(last), func() {
+		visit(offset.Int)
+		offset.Advance(emit.I(16))
+	})
+	visit(last)
 }
 
 // transpose works in blocks of 4 by 4. The last block on each axis overlaps the one before it.

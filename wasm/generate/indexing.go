@@ -10,21 +10,22 @@ func (g *generator) indexing() {
 	g.locate(kernel.Locate64, "locate_64", 8, emit.Address.Long)
 	g.moveCells(kernel.PickCells, "pick_cells", false)
 	g.moveCells(kernel.PlaceCells, "place_cells", true)
-	g.combineCells(kernel.AddCells, "add_cells", emit.Add)
-	g.combineCells(kernel.MulCells, "mul_cells", emit.Mul)
-	g.combineCells(kernel.MaxCells, "max_cells", emit.Max)
-	g.combineCells(kernel.MinCells, "min_cells", emit.Min)
+	g.combineCells(kernel.AddCells, "add_cells", 4, emit.Add)
+	g.combineCells(kernel.AddLongCells, "add_long_cells", 8, emit.Add64)
+	g.combineCells(kernel.MulCells, "mul_cells", 4, emit.Mul)
+	g.combineCells(kernel.MaxCells, "max_cells", 4, emit.Max)
+	g.combineCells(kernel.MinCells, "min_cells", 4, emit.Min)
 	g.runningSum(kernel.RunningSum32, "running_sum_32", 4, emit.Add)
 	g.runningSum(kernel.RunningSum64, "running_sum_64", 8, emit.Add64)
-	g.top()
+	g.tops()
 }
 
 func (g *generator) locate(id kernel.ID, name string, size int, load func(emit.Address) emit.Long) {
 	f, args := newKernel[kernel.Indices[argument]](g, id, name)
 	out, in, step, stride := f.Int(args.Out.Int), f.Int(args.In.Int), f.Int(args.InStep.Int), f.Int(args.Stride.Int)
 	extent, base, pace := f.Long(args.Extent.Signed()), f.Int(args.Base.Int), f.Int(args.Pace.Int)
-	left := f.Int(args.Count.Int)
-	// Consecutive indices are taken four at a time, up to the first group with a bad one.
+	left, outStep := f.Int(args.Count.Int), f.Int(args.OutStep.Int)
+	// Consecutive indices, whose results are consecutive too, are taken four at a time, up to the first group with a bad one.
 	fast := f.Int(step.Equal(emit.I(size)).Mul(args.Adds.Equal(emit.I(0))).Mul(left.Masked(-4)))
 	extents, strides, paces := f.Vec(args.Extent.Splat()), f.Vec(stride.Splat()), f.Vec(pace.Splat().Do(emit.Mul32, f.Lanes(0, 1, 2, 3)))
 	f.While(fast.Int, func() {
@@ -52,7 +53,7 @@ func (g *generator) locate(id kernel.ID, name string, size int, load func(emit.A
 					position.Set(emit.I(0).Signed())
 				})
 				f.StoreInt(out.At(0), position.Low().Mul(stride.Int).Add(addend))
-				out.Advance(emit.I(4))
+				out.Advance(outStep.Int)
 				in.Advance(step.Int)
 				base.Advance(pace.Int)
 			})
@@ -110,7 +111,7 @@ func (g *generator) moveCells(id kernel.ID, name string, places bool) {
 		})
 	}
 	for piece := 1; piece < 16; piece *= 2 {
-		move := func(to, from emit.Int) { f.Store(to.At(0), from.At(0).Splat(piece), piece) }
+		move := func(to, from emit.Int) { f.Move(to.At(0), from.At(0), piece) }
 		each(size.Equal(emit.I(piece)), emit.I(piece), move)
 		if piece > 1 {
 			rest := f.Int(size.Sub(emit.I(piece)))
@@ -123,12 +124,12 @@ func (g *generator) moveCells(id kernel.ID, name string, places bool) {
 	each(size.AtLeast(emit.I(16)), size.Int, func(to, from emit.Int) { f.copyRow(&kernel.Copy[argument]{Columns: args.Size}, to, from) })
 }
 
-func (g *generator) combineCells(id kernel.ID, name string, combine emit.Opcode) {
+func (g *generator) combineCells(id kernel.ID, name string, element int, combine emit.Opcode) {
 	f, args := newKernel[kernel.Cells[argument]](g, id, name)
 	size := f.Int(args.Size.Int)
-	f.IfElse(size.Equal(emit.I(4)), func() {
-		f.eachCell(args, emit.I(4), func(dense, sparse emit.Int) {
-			f.Store(sparse.At(0), sparse.At(0).Splat(4).Do(combine, dense.At(0).Splat(4)), 4)
+	f.IfElse(size.Equal(emit.I(element)), func() {
+		f.eachCell(args, emit.I(element), func(dense, sparse emit.Int) {
+			f.Store(sparse.At(0), sparse.At(0).Splat(element).Do(combine, dense.At(0).Splat(element)), element)
 		})
 	}, func() {
 		floats := f.Int(size.Div(emit.I(4)))

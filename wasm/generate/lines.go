@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"math"
 
 	"ortolan/core/expr"
+	"ortolan/core/tensor"
 	"ortolan/wasm/emit"
 	"ortolan/wasm/kernel"
 )
@@ -19,6 +21,7 @@ var (
 	sum      = monoid{"sum", emit.Add, 0}
 	greatest = monoid{"max", emit.Max, math.Inf(-1)}
 	least    = monoid{"min", emit.Min, math.Inf(1)}
+	product  = monoid{"product", emit.Mul, 1}
 	// quickGreatest skips NaN, which reaches every result of a softmax through the sum instead.
 	quickGreatest = monoid{combine: emit.PseudoMax, identity: math.Inf(-1)}
 )
@@ -26,10 +29,14 @@ var (
 type lineArgs = kernel.Lines[argument]
 
 func (g *generator) lines() {
-	for i, m := range []monoid{sum, greatest, least} {
+	for i, m := range []monoid{sum, greatest, least, product} {
 		g.reduceRows(kernel.SumRows+kernel.ID(i), m)
 		g.reduceColumns(kernel.SumColumns+kernel.ID(i), m)
 	}
+	for i, op := range []expr.Op{expr.Add, expr.Max, expr.Min} {
+		g.reduceLongs(kernel.SumLongs+kernel.ID(i), op)
+	}
+	g.extremes()
 	g.rowKernel(kernel.Softmax, "softmax", function.softmax)
 	g.rowKernel(kernel.Normalize, "normalize", function.normalize)
 }
@@ -111,13 +118,38 @@ func (g *generator) reduceColumns(id kernel.ID, m monoid) {
 		totals, row := f.vectors(s.vectors, f.Float(m.identity)), f.Int(args.In.Int)
 		f.Repeat(args.Rows.Int, func() {
 			for i, total := range totals {
-				total.Set(total.Do(m.combine, s.load(row.Int, i)))
+				total.Set(f.include(m, total.Vec, s.load(row.Int, i)))
 			}
 			row.Advance(step.Int)
 		})
 		for i, total := range totals {
 			s.store(args.Out.Int, i, scaled(m, args, total.Vec).Do(m.combine, s.load(args.Out.Int, i)))
 		}
+	})
+}
+
+func (g *generator) reduceLongs(id kernel.ID, op expr.Op) {
+	const unroll = 4
+	f, args := newKernel[lineArgs](g, id, fmt.Sprint("long_rows_", op))
+	identity := f.Longs(map[expr.Op]uint64{expr.Max: 1 << 63, expr.Min: 1<<63 - 1}[op])
+	include := func(total emit.VecVar, x emit.Vec) {
+		total.Set(f.applyTyped(kernel.Typed{Op: op, Type: tensor.Int64}, [][]emit.Vec{{total.Vec}, {f.Vec(x).Vec}})[0])
+	}
+	in, out := f.Int(args.In.Int), f.Int(args.Out.Int)
+	f.Repeat(args.Rows.Int, func() {
+		totals := f.vectors(unroll, identity)
+		f.sweep(args.Columns.Mul(emit.I(2)), unroll, func(s stretch) {
+			for i := range s.vectors {
+				include(totals[i], s.valid(s.load(in.Int, i), identity))
+			}
+		})
+		for _, part := range totals[1:] {
+			include(totals[0], part.Vec)
+		}
+		include(totals[0], half(totals[0].Vec, 1))
+		f.Store(out.At(0), totals[0].Vec, 8)
+		in.Advance(args.InStep.Int)
+		out.Advance(emit.I(8))
 	})
 }
 

@@ -7,43 +7,40 @@ import (
 	"ortolan/wasm/kernel"
 )
 
-func (g *generator) pools() {
-	g.pool(kernel.PoolMax, "pool_max", emit.PseudoMax, 1)
-	g.pool(kernel.PoolSum, "pool_sum", emit.Add, 1)
-	g.pool(kernel.PoolMaxOfEvens, "pool_max_of_evens", emit.PseudoMax, 2)
-	g.pool(kernel.PoolSumOfEvens, "pool_sum_of_evens", emit.Add, 2)
+type poolArgs = kernel.Pool[argument]
+
+// pooling emits the code for a stretch of results. They lie position bytes into their row of floats, and start is their first input.
+type pooling func(s stretch, args *poolArgs, p poolPlace)
+
+type poolPlace struct {
+	start, outRow, position, rowScale emit.Int
+	// load gives vector i of the stretch at a tap.
+	load func(at emit.Int, i int) emit.Vec
 }
 
-func (g *generator) pool(id kernel.ID, name string, combine emit.Opcode, stride int) {
-	f, args := newKernel[kernel.Pool[argument]](g, id, name)
-	identity := emit.Zero
-	if combine == emit.PseudoMax {
-		identity = f.Float(math.Inf(-1))
+func (g *generator) pools() {
+	for i, name := range []string{"", "_of_evens"} {
+		first := []kernel.ID{kernel.PoolMax, kernel.PoolMaxOfEvens}[i]
+		g.pool(first, "pool_max"+name, 1+i, combineTaps(quickGreatest))
+		g.pool(first+1, "pool_sum"+name, 1+i, combineTaps(sum))
+		g.pool(first+2, "pool_arg_max"+name, 1+i, findGreatestTap)
+	}
+}
+
+func (g *generator) pool(id kernel.ID, name string, stride int, compute pooling) {
+	f, args := newKernel[poolArgs](g, id, name)
+	load := func(at emit.Int, i int) emit.Vec {
+		if stride == 2 {
+			return at.At(32*i).Vec().Shuffle(at.At(32*i+16).Vec(), 0, 2, 4, 6)
+		}
+		return at.At(16 * i).Vec()
 	}
 	inRow, outRow, rowScale := f.Int(args.In.Int), f.Int(args.Out.Int), f.Int(args.RowScales.Int)
 	f.Repeat(args.Rows.Int, func() {
 		in, position := f.Int(inRow.Int), f.Int(emit.I(0))
 		f.Repeat(args.Pixels.Int, func() {
 			f.sweep(args.Length.Int, 4, func(s stretch) {
-				totals := f.vectors(s.vectors, identity)
-				tap, start := f.Int(args.Taps.Int), f.Int(in.Add(s.offset.Mul(emit.I(stride))))
-				f.Repeat(args.TapCount.Int, func() {
-					at := f.Int(start.Add(tap.At(0).Int()))
-					for i, total := range totals {
-						x := at.At(16 * stride * i).Vec()
-						if stride == 2 {
-							x = x.Shuffle(at.At(32*i+16).Vec(), 0, 2, 4, 6)
-						}
-						total.Set(total.Do(combine, x))
-					}
-					tap.Advance(emit.I(4))
-				})
-				for i, total := range totals {
-					if combine == emit.Add {
-						total.Set(total.Do(emit.Mul, s.load(args.Scales.Add(position.Int), i).Do(emit.Mul, rowScale.At(0).Splat(4))))
-					}
-					s.store(outRow.Add(position.Int), i, total.Vec)
-				}
+				compute(s, args, poolPlace{f.Int(in.Add(s.offset.Mul(emit.I(stride)))).Int, outRow.Int, position.Int, rowScale.Int, load})
 			})
 			in.Advance(args.InStep.Int)
 			position.Advance(args.Length.Mul(emit.I(4)))
@@ -54,26 +51,40 @@ func (g *generator) pool(id kernel.ID, name string, combine emit.Opcode, stride 
 	})
 }
 
-func (g *generator) resample() {
-	f, args := newKernel[kernel.Filter[argument]](g, kernel.Resample, "resample")
-	in, out, table := f.Int(args.In.Int), f.Int(args.Out.Int), f.Int(args.Table.Int)
-	length, taps := f.Int(args.Length.Int), f.Int(args.TapCount.Int)
-	f.Repeat(args.Count.Int, func() {
-		f.sweep(length.Int, 4, func(s stretch) {
-			// A sum that starts at -0 gives a single tap back exactly.
-			totals, tap := f.vectors(s.vectors, f.Float(math.Copysign(0, -1))), f.Int(table.Int)
-			f.Repeat(taps.Int, func() {
-				run, weight := f.Int(in.Add(tap.At(0).Int())), f.Vec(tap.At(4).Splat(4))
-				for i, total := range totals {
-					total.Set(f.mulAdd(s.load(run.Int, i), weight.Vec, total.Vec))
-				}
-				tap.Advance(emit.I(8))
-			})
+func combineTaps(m monoid) pooling {
+	return func(s stretch, args *poolArgs, p poolPlace) {
+		totals, tap := s.function.vectors(s.vectors, s.Float(m.identity)), s.Int(args.Taps.Int)
+		s.Repeat(args.TapCount.Int, func() {
+			at := s.Int(p.start.Add(tap.At(0).Int()))
 			for i, total := range totals {
-				s.store(out.Int, i, total.Vec)
+				total.Set(total.Do(m.combine, p.load(at.Int, i)))
 			}
+			tap.Advance(emit.I(4))
 		})
-		out.Advance(length.Mul(emit.I(4)))
-		table.Advance(taps.Mul(emit.I(8)))
+		for i, total := range totals {
+			if m == sum {
+				total.Set(total.Do(emit.Mul, s.load(args.Scales.Add(p.position), i).Do(emit.Mul, p.rowScale.At(0).Splat(4))))
+			}
+			s.store(p.outRow.Add(p.position), i, total.Vec)
+		}
+	}
+}
+
+func findGreatestTap(s stretch, args *poolArgs, p poolPlace) {
+	none := s.Lanes(1<<32 - 1)
+	records, found := s.function.vectors(s.vectors, s.Float(math.Inf(-1))), s.function.vectors(s.vectors, none)
+	tap, place := s.Int(args.Taps.Int), s.Int(args.Places.Int)
+	s.Repeat(args.TapCount.Int, func() {
+		at, distance := s.Int(p.start.Add(tap.At(0).Int())), s.Vec(place.At(0).Splat(4))
+		for i, record := range records {
+			x := s.Vec(p.load(at.Int, i))
+			found[i].Set(choose(record.Do(emit.LessEqual, x.Vec), distance.Vec, found[i].Vec))
+			record.Set(record.Do(emit.PseudoMax, x.Vec))
+		}
+		advanceAll([]emit.IntVar{tap, place}, emit.I(4))
 	})
+	for i, distance := range found {
+		first := s.load(args.Scales.Add(p.position), i).Do(emit.IntAdd, p.rowScale.At(0).Int().Add(args.Base.Int).Splat())
+		s.storeLongs(p.outRow.Add(p.position.Mul(emit.I(2))), i, s.Vec(first.Do(emit.IntAdd, distance.Vec).Do(emit.Or, distance.Do(emit.Equal32, none))).Vec)
+	}
 }

@@ -2,15 +2,15 @@ package kernel
 
 // Indices is for Locate32 and Locate64, which read Count indices of that width, InStep apart. Each is checked against
 // Extent, counted from the end if negative, and multiplied by Stride. The product is added to Base + i*Pace, or with
-// Adds to what Out holds, and is written to Out as 32 bits. A bad index counts as 0, and is reported in Fault.
-type Indices[T any] struct{ Out, In, InStep, Count, Extent, Stride, Base, Pace, Adds, Fault T }
+// Adds to what Out holds, and is written as 32 bits, OutStep apart. A bad index counts as 0, and is reported in Fault.
+type Indices[T any] struct{ Out, OutStep, In, InStep, Count, Extent, Stride, Base, Pace, Adds, Fault T }
 
 // IndexFault is what a Locate kernel writes for the first bad index. Extent is 0 until then.
 type IndexFault struct{ Index, Extent int64 }
 
 // Cells is for the kernels that move Count cells of Size bytes, in each of Rows rows. They are consecutive in Dense,
 // and cell i is number Offsets[i] in Sparse. PickCells fills Dense. PlaceCells
-// writes to Sparse, and AddCells, MulCells, MaxCells and MinCells combine floats with those that are there.
+// writes to Sparse, and AddCells, MulCells, MaxCells and MinCells combine floats with those that are there. AddLongCells adds int64s.
 type Cells[T any] struct{ Dense, DenseRowStep, Sparse, SparseRowStep, Offsets, Rows, Count, Size T }
 
 // Series is for RunningSum32, which takes floats, and RunningSum64, which takes integers. Each of Rows
@@ -18,4 +18,5 @@ type Cells[T any] struct{ Dense, DenseRowStep, Sparse, SparseRowStep, Offsets, R
 type Series[T any] struct{ Out, In, RowStep, Step, Rows, Count T }
 
 // Ranking is for Top, which is ir.Top on Rows rows of Columns floats. It writes Count int64s for each. Least is 1 or 0.
-type Ranking[T any] struct{ Out, In, Rows, Columns, Count, Least T }
+// TopOfLongs takes int64s. TopOfFew is for short rows, and works in 16 bytes at Keys for each column.
+type Ranking[T any] struct{ Out, In, Rows, Columns, Count, Least, Keys T }

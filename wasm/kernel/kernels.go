@@ -11,6 +11,7 @@ import "ortolan/core/expr"
 const (
 	CopyRows ID = iota
 	SpreadRows
+	SpreadAny
 	Transpose
 	Copy1
 	Copy2
@@ -29,9 +30,12 @@ const (
 	FlipBytes
 	PoolMax
 	PoolSum
+	PoolArgMax
 	PoolMaxOfEvens
 	PoolSumOfEvens
+	PoolArgMaxOfEvens
 	Resample
+	ResampleLanes
 	Softmax
 	Normalize
 	Weigh
@@ -41,9 +45,18 @@ const (
 	SumRows
 	MaxRows
 	MinRows
+	ProductRows
 	SumColumns
 	MaxColumns
 	MinColumns
+	ProductColumns
+	ArgMaxRows
+	ArgMinRows
+	ArgMaxColumns
+	ArgMinColumns
+	SumLongs
+	MaxLongs
+	MinLongs
 	Locate32
 	Locate64
 	PickCells
@@ -52,9 +65,12 @@ const (
 	MulCells
 	MaxCells
 	MinCells
+	AddLongCells
 	RunningSum32
 	RunningSum64
 	Top
+	TopOfLongs
+	TopOfFew
 	ForestKeys
 	ForestWalk
 	FromUint8
@@ -81,6 +97,7 @@ const (
 //
 //   - CopyRows copies contiguous rows, and counts Columns in bytes.
 //   - SpreadRows fills each row with the 4 bytes at its source.
+//   - SpreadAny does that for elements of OutStep bytes, and counts Columns in bytes, at least 16.
 //   - Transpose takes 4-byte elements, at least 4 by 4, with OutStep 4 and InRowStep 4.
 //   - Copy1 to Copy8 take any steps, and elements of that many bytes.
 type Copy[T any] struct {
@@ -139,23 +156,30 @@ type Depthwise[T any] struct {
 // Pool combines, for each of Rows by Pixels runs of Length floats, the runs at the
 // offsets in Taps. The OfEvens kernels read every second float. A sum is multiplied
 // by its row's entry in RowScales, and its own in Scales, which is laid out like one row.
+//
+// The ArgMax kernels write int64s: -1 where all taps are NaN, and otherwise the sum of Base, those two entries, which
+// are then integers, and the entry in Places of the last tap with the greatest value.
 type Pool[T any] struct {
 	Out, OutRowStep       T
 	In, InRowStep, InStep T
 	Rows, Pixels, Length  T
 	Taps, TapCount        T
 	RowScales, Scales     T
+	Places, Base          T
 }
 
-// Filter is for Resample. Table has TapCount pairs of an offset and a weight for each of Count runs of Length floats.
-type Filter[T any] struct{ Out, In, Count, Length, Table, TapCount T }
+// Filter makes Count runs of Length floats in each of Rows rows. For Resample, Table has TapCount pairs of an offset
+// and a weight for each run. For ResampleLanes, it has TapCount times four offsets and four weights for every four floats.
+type Filter[T any] struct{ Out, OutRowStep, In, InRowStep, Rows, Count, Length, Table, TapCount T }
 
 // Lines is for the kernels that work along Rows rows of Columns floats, which are InStep apart.
 //
 //   - Softmax and Normalize write rows that are as far apart. Center is 1 or 0, and Scale is 1/Columns.
 //     Where Affine is 1, Normalize multiplies each column by its float in Gains, and adds that in Biases.
-//   - SumRows, MaxRows and MinRows write a float for each row. A sum is multiplied by Scale.
-//   - SumColumns, MaxColumns and MinColumns combine such a float for each column with that in Out.
+//   - SumRows to ProductRows write a float for each row. A sum is multiplied by Scale.
+//   - SumColumns to ProductColumns combine such a float for each column with that in Out.
+//   - The ArgMax and ArgMin kernels write the int64 position of the first NaN, or else of the first extreme.
+//   - SumLongs, MaxLongs and MinLongs take rows of int64s, and write one for each.
 type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center, Affine, Gains, Biases T }
 
 // OperationID gives the kernel for an operation that has an expr.Definition. Its bools are lanes of all ones or all zeros.

@@ -37,10 +37,11 @@ func (r *recorder) moves(step *provider.Step, moves []provider.Move) bool {
 }
 
 func reorder(walk tensor.Walk, order []int) tensor.Walk {
-	return tensor.Walk{
-		Extents: ir.Permute(walk.Extents, order),
-		Strides: [][]int{ir.Permute(walk.Strides[0], order), ir.Permute(walk.Strides[1], order)},
+	reordered := tensor.Walk{Extents: ir.Permute(walk.Extents, order)}
+	for _, strides := range walk.Strides {
+		reordered.Strides = append(reordered.Strides, ir.Permute(strides, order))
 	}
+	return reordered
 }
 
 // copy records a strided copy of elements of the given size. The walk has the destination's strides, then the source's.
@@ -86,8 +87,11 @@ func (r *recorder) copyBlock(id kernel.ID, size int, args *kernel.Copy[word]) {
 	if id == kernel.Transpose && min(rows, columns) < 4 {
 		id = kernel.Copy4
 	}
+	if id >= kernel.Copy1 && args.InStep.constant == 0 && args.OutStep.constant == size && columns*size >= 16 {
+		id = kernel.SpreadAny
+	}
 	switch {
-	case id == kernel.CopyRows:
+	case id == kernel.CopyRows, id == kernel.SpreadAny:
 		args.Columns = number(columns * size)
 	case id >= kernel.Copy1 && columns < 8 && rows > columns:
 		// The inner loop should be the long one.

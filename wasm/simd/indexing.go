@@ -22,14 +22,13 @@ func (r *recorder) indexing(step *provider.Step) bool {
 	case ir.Locate:
 		return r.locate(step, op)
 	case ir.Scatter:
-		return t.Bits() >= 8 && (!op.Combines || t == tensor.Float32) && r.scatter(step, op)
+		return t.Bits() >= 8 && (!op.Combines || t == tensor.Float32 || t == tensor.Int64 && op.Kind == ir.Sum) && r.scatter(step, op)
 	case ir.Accumulate:
 		return r.runningSum(step, op)
 	case ir.Top:
-		return t == tensor.Float32 && r.top(step, lastExtent(step), op.Least)
+		return (t == tensor.Float32 || t == tensor.Int64) && r.top(step, op)
 	case ir.Reduce:
-		_, extent, inner := step.Reduced(op)
-		return t == tensor.Float32 && op.Kind == ir.ArgMax && inner == 1 && r.top(step, extent, false)
+		return t == tensor.Int64 && r.reduceLongs(step, op)
 	}
 	return false
 }
@@ -65,12 +64,16 @@ func (r *recorder) locate(step *provider.Step, op ir.Locate) bool {
 	walk, tuple := step.Located(op).Simplify(1), size*len(extents)
 	walk.Strides = append(walk.Strides, walk.Strides[0])
 	last, fault := len(walk.Extents)-1, r.indexFault()
-	pace := walk.Strides[1][last]
+	// A call should cover the longer axis.
+	if last > 0 && walk.Extents[last] < min(walk.Extents[last-1], 8) {
+		walk = reorder(walk, append(ir.Axes(0, last-1), last, last-1))
+	}
+	gap, pace := walk.Strides[0][last], walk.Strides[1][last]
 	r.nest(walk, last, []word{r.operand(step.Out[0]), {}, r.operand(step.In[0])}, []int{4, 1, tuple}, func(at []word) {
 		r.blocks(walk.Extents[last], mapTileElements, func(first word, count int) {
 			for j, extent := range extents {
 				call(r, id, &kernel.Indices[word]{
-					Out: at[0].at(first, 4), In: at[2].at(first, tuple).plus(j * size), InStep: number(tuple), Count: number(count),
+					Out: at[0].at(first, 4*gap), OutStep: number(4 * gap), In: at[2].at(first, tuple*gap).plus(j * size), InStep: number(tuple * gap), Count: number(count),
 					Extent: number(extent), Stride: number(strides[j]), Base: at[1].at(first, pace), Pace: number(pace), Adds: flag(j > 0), Fault: fault,
 				})
 			}
@@ -95,7 +98,7 @@ func (r *recorder) gather(step *provider.Step, op ir.Gather) bool {
 		if !op.Located {
 			checked := r.temporary(0, 4*count)
 			call(r, id, &kernel.Indices[word]{
-				Out: checked, In: offsets, InStep: number(indexSize), Count: number(count), Extent: number(extent), Stride: number(1), Fault: fault,
+				Out: checked, OutStep: number(4), In: offsets, InStep: number(indexSize), Count: number(count), Extent: number(extent), Stride: number(1), Fault: fault,
 			})
 			offsets = checked
 		}
@@ -111,7 +114,9 @@ func (r *recorder) gather(step *provider.Step, op ir.Gather) bool {
 
 func (r *recorder) scatter(step *provider.Step, op ir.Scatter) bool {
 	id, element := kernel.PlaceCells, step.Out[0].Type.Bits()/8
-	if op.Combines {
+	if op.Combines && element == 8 {
+		id = kernel.AddLongCells
+	} else if op.Combines {
 		id = [...]kernel.ID{ir.Sum: kernel.AddCells, ir.Product: kernel.MulCells, ir.Max: kernel.MaxCells, ir.Min: kernel.MinCells}[op.Kind]
 	}
 	out, updates, offsets, size := r.operand(step.Out[0]), r.operand(step.In[1]), r.operand(step.In[2]), step.Out[0].Shape[1]*element
@@ -148,27 +153,26 @@ func (r *recorder) runningSum(step *provider.Step, op ir.Accumulate) bool {
 		return true
 	}
 	r.loop(outer, func(index word) {
-		from, to := in.at(index, extent*width), out.at(index, extent*width)
-		call(r, kernel.CopyRows, &kernel.Copy[word]{Out: to, In: from, Rows: number(1), Columns: number(width)})
-		r.blocks(extent-1, callElements/inner, func(row word, rows int) {
-			operand := func(at word) kernel.Operand[word] {
-				return kernel.Operand[word]{At: at.at(row, width), RowStep: number(width)}
-			}
-			call(r, add, &kernel.Elementwise[word]{
-				Out: to.at(row, width).plus(width), OutRowStep: number(width), Rows: number(rows), Columns: number(inner),
-				In: [3]kernel.Operand[word]{operand(to), operand(from.plus(width))},
-			})
-		})
+		r.combineRows(add, out.at(index, extent*width), width, in.at(index, extent*width), extent, inner, size)
 	})
 	return true
 }
 
-func (r *recorder) top(step *provider.Step, length int, least bool) bool {
+// fewColumns is the longest row for which a pass for each result beats the mispredicted branches of a heap.
+const fewColumns = 256
+
+func (r *recorder) top(step *provider.Step, op ir.Top) bool {
+	id, length, size := kernel.Top, lastExtent(step), step.In[0].Type.Bits()/8
 	in, out, total := r.operand(step.In[0]), r.operand(step.Out[0]), step.In[0].Count()/length
-	count := step.Out[0].Count() / total
+	count, keys := step.Out[0].Count()/total, word{}
+	if size == 8 {
+		id = kernel.TopOfLongs
+	} else if length <= fewColumns/4*min(total, 4) && count <= 32 {
+		id, keys = kernel.TopOfFew, r.temporary(0, 16*length)
+	}
 	r.blocks(total, callElements/length, func(row word, rows int) {
-		call(r, kernel.Top, &kernel.Ranking[word]{
-			Out: out.at(row, 8*count), In: in.at(row, 4*length), Rows: number(rows), Columns: number(length), Count: number(count), Least: flag(least),
+		call(r, id, &kernel.Ranking[word]{
+			Out: out.at(row, 8*count), In: in.at(row, size*length), Rows: number(rows), Columns: number(length), Count: number(count), Least: flag(op.Least), Keys: keys,
 		})
 	})
 	return true

@@ -4,9 +4,11 @@ package simd
 
 import (
 	"math"
+	"slices"
 
 	"ortolan/core/ir"
 	"ortolan/core/provider"
+	"ortolan/core/tensor"
 	"ortolan/core/window"
 	"ortolan/wasm/kernel"
 )
@@ -20,28 +22,45 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 	for len(sliders) > 0 && sliders[0].Idle() {
 		sliders, images = sliders[1:], images*sliders[0].In
 	}
+	if channels == 1 && op.Kind <= ir.Mean && !slices.ContainsFunc(sliders, partial) {
+		length, scale := step.In[0].Count()/images, float32(1)
+		if op.Kind == ir.Mean {
+			scale /= float32(length)
+		}
+		return r.rows(step, kernel.SumRows, length, 4, kernel.Lines[word]{Scale: float(scale)})
+	}
 	w, ok := newWindows(images, channels, sliders, tiling{floats: min(max(channels, 8), 64) << 10, unit: 16})
-	if !ok || op.Kind == ir.ArgMax {
+	if !ok {
 		return false
 	}
-	x, id, evens := w.axes[width], kernel.PoolSum, kernel.PoolSumOfEvens
-	var rowScales, scales word
-	if op.Kind == ir.Max {
+	x, id, evens, size := w.axes[width], kernel.PoolSum, kernel.PoolSumOfEvens, step.Out[0].Type.Bits()/8
+	taps, strides := r.tapTable(w, 1, nil), tensor.Strides([]int{images, w.axes[depth].In, w.axes[height].In, x.In, channels})
+	var rowScales, scales, places word
+	switch op.Kind {
+	case ir.Max:
 		id, evens, w.padding = kernel.PoolMax, kernel.PoolMaxOfEvens, r.table(bits(float32(math.Inf(-1))))
-	} else {
+	case ir.ArgMax:
+		id, evens, w.padding = kernel.PoolArgMax, kernel.PoolArgMaxOfEvens, r.table(bits(float32(math.NaN())))
+		// The kernel keeps the last of equal taps, and the first is wanted.
+		taps = r.tapTable(w, 1, slices.Reverse)
+		places, _ = taps(tile{pitches: [3]int(strides[1:])})
+		rowScales, scales = r.poolTables(w, func(d, h int) int32 {
+			return int32(w.axes[depth].Start(d)*strides[1] + w.axes[height].Start(h)*strides[2])
+		}, func(column, channel int) int32 { return int32(x.Start(column)*channels + channel) })
+	default:
 		rowScales, scales = r.poolScales(w, op)
 	}
 	wholeRows := x.Stride == 1
 	if x.Stride == 2 && channels == 1 {
 		id, wholeRows = evens, true
 	}
-	out, taps := r.operand(step.Out[0]), r.tapTable(w, 1, nil)
+	out := r.operand(step.Out[0])
 	r.wholeTiles(w, r.operand(step.In[0]), 0, func(t tile) {
 		args := kernel.Pool[word]{
-			Out: out.at(t.pixel, 4*channels), OutRowStep: number(4 * channels * t.columns),
+			Out: out.at(t.pixel, size*channels), OutRowStep: number(size * channels * t.columns),
 			In: t.in, InRowStep: number(w.outputStep(t, height)), InStep: number(w.outputStep(t, width)),
 			Rows: number(t.rows), Pixels: number(t.columns), Length: number(channels),
-			RowScales: rowScales.at(t.line, 4), Scales: scales.at(t.column, 4*channels),
+			RowScales: rowScales.at(t.line, 4), Scales: scales.at(t.column, 4*channels), Places: places, Base: word{}.at(t.image, strides[0]),
 		}
 		if args.Taps, args.TapCount = taps(t); wholeRows {
 			args.Pixels, args.Length = number(1), number(channels*t.columns)
@@ -49,6 +68,11 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 		call(r, id, &args)
 	})
 	return true
+}
+
+// partial reports whether a window is anything but its whole axis.
+func partial(s window.Slider) bool {
+	return s.Kernel != s.In || s.Dilation != 1 || s.Before != 0 || s.Out != 1
 }
 
 // poolScales gives the tables that turn sums into means. A window's count of cells is the product of those on each axis.
@@ -59,17 +83,22 @@ func (r *recorder) poolScales(w windows, op ir.Pool) (rowScales, scales word) {
 		}
 		return 1 / float32(max(s.Divisor(o, op.CountPadding), 1))
 	}
-	var lines, row []int32
+	return r.poolTables(w, func(d, h int) int32 { return bits(share(w.axes[depth], d) * share(w.axes[height], h)) },
+		func(column, _ int) int32 { return bits(share(w.axes[width], column)) })
+}
+
+// poolTables gives a table with an entry for each row of an image's results, and one that is laid out like such a row.
+func (r *recorder) poolTables(w windows, ofRow func(d, h int) int32, inRow func(column, channel int) int32) (rows, row word) {
+	var lines, elements []int32
 	for d := range w.axes[depth].Out {
 		for h := range w.axes[height].Out {
-			lines = append(lines, bits(share(w.axes[depth], d)*share(w.axes[height], h)))
+			lines = append(lines, ofRow(d, h))
 		}
 	}
-	for x := range w.axes[width].Out {
-		scale := bits(share(w.axes[width], x))
-		for range w.channels {
-			row = append(row, scale)
+	for column := range w.axes[width].Out {
+		for channel := range w.channels {
+			elements = append(elements, inRow(column, channel))
 		}
 	}
-	return r.table(lines...), r.table(row...)
+	return r.table(lines...), r.table(elements...)
 }

@@ -86,6 +86,8 @@ func (r *recorder) compute(step *provider.Step) bool {
 		return r.elementwise(step, op.Program)
 	}
 	switch op := step.Op.(type) {
+	case ir.Resample:
+		return r.resample(step, op)
 	case ir.IntegerMatMul:
 		return r.integerMatMul(step, op)
 	case ir.IntegerConv:
@@ -111,8 +113,6 @@ func (r *recorder) compute(step *provider.Step) bool {
 		return r.pool(step, op)
 	case ir.Reduce:
 		return r.reduce(step, op)
-	case ir.Resample:
-		return r.resample(step, op)
 	case ir.Attention:
 		return r.attention(step, op)
 	case ir.Softmax:
