@@ -3,6 +3,7 @@ package core_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,6 +84,14 @@ func TestConstantsPastTheFoldLimitAreComputedInRuns(t *testing.T) {
 	}
 }
 
+var longText = core.Tensor{Type: tensor.String, Strings: []string{strings.Repeat("a", 100_000)}}
+
+func TestCopiesOfAStringCountInAnOutput(t *testing.T) {
+	g := &graph{}
+	g.Output(tensor.String, g.Op("Expand", nil, g.Constant(longText), g.Input("n", tensor.Int64, 1)))
+	expectFault(t, loadAndRun(g.Model(opset), core.Options{}, feeds{"n": modelfile.Ints(20_000)}), fault.Limit, "strings")
+}
+
 // Each model's work is set by its input n. At the large n, it would take far longer than the limit.
 func TestTimeLimitStopsARun(t *testing.T) {
 	ones := func(g *graph, leading ...int) string {
@@ -115,6 +124,17 @@ func TestTimeLimitStopsARun(t *testing.T) {
 		"MaxRoiPool": {800, func(g *graph) string {
 			regions := g.Op("Mul", nil, g.Op("Reshape", nil, ones(g, 1), g.Ints(-1, 1)), g.Constant(floats(0, 0, 0, 999, 999)))
 			return g.Op("MaxRoiPool", attributes{"pooled_shape": []int{1, 1}}, ones(g, 1, 1), regions)
+		}},
+		"TfIdfVectorizer": {800, func(g *graph) string {
+			words := g.Op("Cast", attributes{"to": int(tensor.Int64)}, g.Op("Reshape", nil, ones(g, 1), g.Ints(-1)))
+			return g.Op("TfIdfVectorizer", attributes{
+				"mode": "TF", "min_gram_length": 2, "max_gram_length": 2, "max_skip_count": 1 << 30,
+				"pool_int64s": []int{1, 1}, "ngram_counts": []int{0, 0}, "ngram_indexes": []int{0},
+			}, words)
+		}},
+		"RegexFullMatch": {800, func(g *graph) string {
+			texts := g.Op("Expand", nil, g.Constant(longText), g.Op("Shape", nil, ones(g, 1)))
+			return g.Op("Cast", attributes{"to": int(tensor.Float32)}, g.Op("RegexFullMatch", attributes{"pattern": "a*"}, texts))
 		}},
 		"MaxPool": {800, func(g *graph) string {
 			return g.Op("MaxPool", attributes{"auto_pad": "SAME_UPPER", "kernel_shape": []int{999, 999}}, ones(g, 1, 1))

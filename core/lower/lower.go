@@ -28,6 +28,7 @@ type Lowerer struct {
 // New folds the model's constant nodes, in place.
 func New(model *graph.Model, evaluate ir.Evaluator) *Lowerer {
 	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize, model.Limits.FoldedBytes), lastUse: make([]int, model.Slots), emptied: map[symbol]bool{}}
+	model.Strings.Spend = model.Deadline.Spend
 	l.prepare(model.Main)
 	return l
 }

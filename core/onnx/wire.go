@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"ortolan/core/fault"
+	"ortolan/core/tensor"
 )
 
 const windowSize = 16 << 10
@@ -22,6 +23,8 @@ type reader struct {
 	source Source
 	window []byte
 	offset int
+	// moves counts the times that the window has been filled.
+	moves int
 }
 
 // field is one occurrence of a protobuf field. Its span covers the value without any length prefix.
@@ -46,6 +49,10 @@ func (r *reader) peek(s span) []byte {
 	if s.start < r.offset || s.end > r.offset+len(r.window) {
 		if r.window == nil {
 			r.window = make([]byte, min(windowSize, int(r.source.Size())))
+		}
+		// Two bytes of the file can become two hundred in memory.
+		if r.moves++; r.moves%8 == 0 {
+			tensor.CheckHeap()
 		}
 		r.offset, r.window = s.start, r.window[:min(windowSize, int(r.source.Size())-s.start)]
 		readAt(r.source, r.window, s.start)

@@ -6,6 +6,7 @@ import (
 	"ortolan/core/dim"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
 
@@ -22,6 +23,7 @@ type ngramCounter struct {
 	// columns has the result's column for each node, or -1.
 	columns                        []int
 	shortest, longest, skip, width int
+	deadline                       *limit.Deadline
 }
 
 func edge(node, word int32) uint64 { return uint64(node)<<32 | uint64(uint32(word)) }
@@ -67,6 +69,7 @@ func (n *ngramCounter) count(in, out []tensor.Tensor) {
 		// A 1-gram counts once, whatever the gap.
 		for gap, shortest := 0, n.shortest; gap <= min(n.skip, length) && shortest <= n.longest; gap, shortest = gap+1, max(shortest, 2) {
 			for start := range words {
+				n.deadline.Spend(min(n.longest, length))
 				var node int32
 				for size, at := 1, start; size <= n.longest && at < length && words[at] >= 0; size, at = size+1, at+gap+1 {
 					if node = n.children[edge(node, words[at])]; node == 0 {
@@ -85,6 +88,7 @@ func tfIdfVectorizer(k Compilation) lowering {
 	pool, mode := k.requiredVector("pool_strings", "pool_int64s"), k.choice("mode", "TF", "IDF", "TFIDF")
 	known, n := newVocabulary(pool), &ngramCounter{children: map[uint64]int32{}, columns: []int{-1}, shortest: k.positive("min_gram_length", 0)}
 	n.longest, n.skip = within("max_gram_length", k.requiredInt("max_gram_length"), n.shortest, variadic), within("max_skip_count", k.requiredInt("max_skip_count"), 0, variadic)
+	n.deadline = k.Node.Deadline
 	n.learn(known, pool, k.ints("ngram_counts"), k.ints("ngram_indexes"))
 	// As in ONNX Runtime and the reference implementation, the weights are in the order of the columns.
 	var weights *ir.Constant

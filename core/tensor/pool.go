@@ -12,6 +12,9 @@ const (
 // Pool gives each distinct string a 32-bit handle, so that string tensors move
 // through the same kernels as numbers. Handle 0 is the empty string.
 type Pool struct {
+	// Spend, if it is set, is told the length of each text that is read. Many handles can stand for one long string.
+	Spend func(work int)
+
 	texts   []string
 	handles map[string]uint32
 	// kept is the number of handles that outlive a run.
@@ -65,9 +68,11 @@ func (p *Pool) Handle(text string) uint32 {
 }
 
 // Reserve raises a fault unless the run may make a string of the given length.
-func (p *Pool) Reserve(length int) {
+func (p *Pool) Reserve(length int) { requireStringRoom(p.lent + length) }
+
+func requireStringRoom(size int) {
 	// Each string is too small for requireRoom to see, so a host with little Room needs a lower limit.
-	if limit := min(maxLent, Room/3); p.lent+length > limit {
+	if limit := min(maxLent, Room/3); size > limit {
 		fault.Raise(fault.Limit, "the strings of one run exceed the limit of %d bytes", limit)
 	}
 }
@@ -80,12 +85,22 @@ func (p *Pool) Keep(text string) uint32 {
 }
 
 // Text is the inverse of Handle.
-func (p *Pool) Text(handle uint32) string { return p.texts[handle] }
+func (p *Pool) Text(handle uint32) string {
+	if p.Spend != nil {
+		p.Spend(len(p.texts[handle]))
+	}
+	return p.texts[handle]
+}
 
-// Resolve is the inverse of Intern.
+// Resolve is the inverse of Intern. The limit on strings counts each element of the result, because a host copies each.
 func (p *Pool) Resolve(t Tensor) Tensor {
+	size := 0
+	return p.resolve(t, &size)
+}
+
+func (p *Pool) resolve(t Tensor, size *int) Tensor {
 	if t.Type == Sequence && len(t.Items) > 0 && t.Items[0].Type != Map {
-		return t.convertItems(p.Resolve)
+		return t.convertItems(func(item Tensor) Tensor { return p.resolve(item, size) })
 	}
 	if t.Type != String {
 		return t
@@ -93,7 +108,9 @@ func (p *Pool) Resolve(t Tensor) Tensor {
 	texts := Make[string](t.Count())
 	for i, handle := range As[uint32](t.Data) {
 		texts[i] = p.texts[handle]
+		*size += len(texts[i])
 	}
+	requireStringRoom(*size)
 	return Tensor{Type: String, Shape: t.Shape, Strings: texts}
 }
 

@@ -28,3 +28,19 @@ func requireRoom(size int) {
 		fault.Raise(fault.Limit, "%d more bytes are needed, and the session has taken %d of its memory limit of %d", size, memory.HeapSys, Room)
 	}
 }
+
+// CheckHeap raises a fault if a wasm program's heap has passed Room. Work that makes many small allocations calls it now and then.
+func CheckHeap() {
+	if runtime.GOARCH != "wasm" || heapBytes() <= Room {
+		return
+	}
+	if runtime.GC(); heapBytes() > Room {
+		fault.Raise(fault.Limit, "the session has passed its memory limit of %d bytes", Room)
+	}
+}
+
+func heapBytes() int {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return int(memory.HeapAlloc)
+}

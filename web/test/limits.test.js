@@ -49,6 +49,15 @@ test("a run past memoryBytes is refused, and the next run works", async () => {
   assert.deepEqual([...(await run(1e6)).y.data], [0]);
 });
 
+test("a file of countless small entries is held to memoryBytes", async () => {
+  // A graph of 2 MiB, which is all empty inputs.
+  const model = Buffer.concat([Buffer.of(0x3a, 0x80, 0x80, 0x80, 1), Buffer.alloc(1 << 21, Buffer.of(0x5a, 0))]);
+  await assert.rejects(InferenceSession.create(model, { limits: { memoryBytes: 16e6 } }), {
+    code: "LIMIT_EXCEEDED",
+    message: /memory limit of 16000000/,
+  });
+});
+
 test("a timeout stops an endless Loop, and a run's own replaces the session's", async () => {
   const session = await load("count", { limits: { timeout: 50 } });
   await assert.rejects(session.run(trips(2n ** 62n)), { code: "TIMED_OUT", message: /50 ms/ });

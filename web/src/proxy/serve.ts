@@ -40,7 +40,10 @@ const handlers: Handlers = {
   async run({ session: id, feeds, fetches, timed, timeout }, _, transfer) {
     const session = sessions.get(id) as InferenceSession;
     if (timed) session.startProfiling();
-    const results = await session.run(feeds, fetches, { timeout });
+    const results = await session.run(feeds, fetches, { timeout }).catch((cause) => {
+      if (timed) session.endProfiling();
+      throw cause;
+    });
     const outputs = Object.entries(results).map(([name, value]) => [name, pack(value, ({ data }) => data, transfer)]);
     const milliseconds = timed ? session.endProfiling().map((step) => step.milliseconds) : [];
     return { outputs: Object.fromEntries(outputs), placement: session.placement, milliseconds };
