@@ -77,10 +77,14 @@ export function gpuContentsOf(subject: string, value: unknown): GpuContents | un
     : undefined;
 }
 
+/** The `slice` of a Node Buffer would not copy. */
+export const copyOf = (data: Contents["data"]): Contents["data"] =>
+  data instanceof Uint8Array ? new Uint8Array(data) : data.slice();
+
 /** Gives an input that shares no array with the caller. */
 export function snapshot(input: Checked): Checked {
   if ("items" in input) return { ...input, items: input.items.map(snapshot) };
-  return { ...input, dims: [...input.dims], ...("data" in input && { data: input.data.slice() }) };
+  return { ...input, dims: [...input.dims], ...("data" in input && { data: copyOf(input.data) }) };
 }
 
 /** Checks the form of an input. The runtime checks its types and shapes. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { InferenceSession, Tensor } from "ortolan";
 import { cache } from "../../scripts/lib/project.ts";
+import { contentsOf, snapshot } from "../src/values.ts";
 
 const session = await InferenceSession.create(join(cache, "fixtures", "containers.onnx"));
 const feeds = {
@@ -42,4 +43,11 @@ test("a value of the wrong form is named", async () => {
     await assert.rejects(session.run({ ...feeds, ...wrong }), { code: "INVALID_INPUT", message });
   }
   await assert.rejects(session.run(feeds, { listOut: feeds.maybe }), { message: /"listOut" is not a tensor/ });
+});
+
+test("the input of a run that has to wait is copied, even from a Node Buffer", () => {
+  const pixels = Buffer.of(1, 2);
+  const held = snapshot(contentsOf("x", { type: "uint8", data: pixels, dims: [2] }));
+  pixels.fill(0);
+  assert.deepEqual([...held.data], [1, 2]);
 });

@@ -11,7 +11,7 @@ import { fileName, type ModuleName, platform } from "../platform.ts";
 import type { Profiler } from "../profiler.ts";
 import { Queue } from "../queue.ts";
 import type { Tensor } from "../tensor.ts";
-import type { Checked, Feed, TensorLike, ValueMetadata } from "../values.ts";
+import { type Checked, copyOf, type Feed, type ValueMetadata } from "../values.ts";
 import { Channel, nextId } from "./channel.ts";
 import { pack, unpack } from "./messages.ts";
 
@@ -52,10 +52,7 @@ class Parcel {
   readonly feeds: Record<string, Feed> = Object.create(null);
 
   add(name: string, feed: Feed): void {
-    // The `slice` of a Node Buffer, as bundlers supply it, would not copy.
-    const copy = ({ data }: TensorLike) =>
-      Array.isArray(data) ? [...data] : data instanceof Uint8Array ? new Uint8Array(data) : data.slice();
-    this.feeds[name] = pack(feed, copy, this.transfer);
+    this.feeds[name] = pack(feed, ({ data }) => copyOf(data), this.transfer);
   }
 }
 
