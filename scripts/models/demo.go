@@ -15,6 +15,7 @@ const (
 )
 
 func writeDemo(folder string) {
+	write(filepath.Join(folder, "model.onnx"), adder().Model(opset))
 	for _, padding := range []string{"reflect", "edge", "wrap", "constant"} {
 		for _, pooling := range []string{"average", "max", "min", "none"} {
 			write(filepath.Join(folder, "ink-"+padding+"-"+pooling+".onnx"), inkAndTiles(padding, pooling).Model(demoOpset))

@@ -7,10 +7,6 @@ import (
 
 // fixtures are the models behind the tests of the JavaScript API.
 func fixtures() map[string]*graph {
-	arithmetic := &graph{}
-	a, b := arithmetic.Input("a", tensor.Float32, "rows", 2), arithmetic.Input("b", tensor.Float32, 2)
-	arithmetic.Finish("sum", arithmetic.Op("Add", nil, a, b)).Finish("product", arithmetic.Op("Mul", nil, a, b))
-
 	// Its input has no declared type, and its names would do harm as code or as keys of an object.
 	echo := &graph{}
 	echo.Add(modelfile.Node("Identity", nil, []string{echo.Input("<b>\"\n\\", tensor.Undefined)}, "__proto__"))
@@ -37,7 +33,7 @@ func fixtures() map[string]*graph {
 		return g.Finish("y", g.Op("Add", nil, g.Input("x", tensor.Float32, 2), "w"))
 	}
 	all := map[string]*graph{
-		"arithmetic": arithmetic, "echo": echo, "pick": pick, "zeros": zeros, "containers": containers,
+		"arithmetic": adder(), "echo": echo, "pick": pick, "zeros": zeros, "containers": containers,
 		"external": external("./weights.bin"), "external-encoded": external("%2e%2e/weights.bin"),
 	}
 	addGPUFixtures(all)

@@ -2,6 +2,13 @@ package main
 
 import "ortolan/core/tensor"
 
+// adder is the model.onnx of the manual's examples.
+func adder() *graph {
+	g := &graph{}
+	a, b := g.Input("a", tensor.Float32, "rows", 2), g.Input("b", tensor.Float32, 2)
+	return g.Finish("sum", g.Op("Add", nil, a, b)).Finish("product", g.Op("Mul", nil, a, b))
+}
+
 // addManualFixtures adds the models that the manual's examples name.
 func addManualFixtures(all map[string]*graph) {
 	// Its scores are the means of a picture's channels.

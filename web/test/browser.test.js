@@ -22,7 +22,7 @@ const failureOf = (model) =>
 
 test("the README's example runs", async () => {
   const tab = await browser.newPage();
-  await tab.route("**/model.onnx", (route) => route.fulfill({ path: join(cache, "fixtures", "arithmetic.onnx") }));
+  await tab.route("**/model.onnx", (route) => route.fulfill({ path: join(dist, "demo/models/model.onnx") }));
   await tab.route("**/index.html", (route) =>
     route.fulfill({ contentType: "text/html", body: examplesOf("../README.md")["index.html"] }),
   );

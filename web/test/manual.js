@@ -28,13 +28,13 @@ export async function expectExamples(tab, page, expected) {
   }
 }
 
-/** Sends the request of docs/workers.md to a server that has the model "adder". */
-export async function expectAdder(origin, token) {
+/** Runs a curl command of docs/workers.md against a server, and gives the JSON that it prints. */
+export async function curl(title, origin, token = "") {
   const env = { ...process.env, WORKER: origin, TOKEN: token, no_proxy: "*" };
-  const { stdout } = await promisify(exec)(examplesOf("workers.md").request, { env });
-  assert.deepEqual(
-    JSON.parse(stdout).outputs?.[0],
-    { name: "sum", datatype: "FP32", shape: [1, 2], data: [11, 22] },
-    stdout,
-  );
+  return JSON.parse((await promisify(exec)(examplesOf("workers.md")[title], { env })).stdout);
+}
+
+export async function expectAdder(origin, token) {
+  const { outputs, error } = await curl("request", origin, token);
+  assert.deepEqual(outputs?.[0], { name: "sum", datatype: "FP32", shape: [1, 2], data: [11, 22] }, error);
 }

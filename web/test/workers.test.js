@@ -14,7 +14,7 @@ import { cache, root } from "../../scripts/lib/project.ts";
 import { modelFolder } from "../../scripts/lib/real-models.ts";
 import { startWorker } from "../../scripts/lib/workerd.ts";
 import { dryRun } from "../../scripts/lib/wrangler.ts";
-import { examplesOf, expectAdder } from "./manual.js";
+import { curl, examplesOf, expectAdder } from "./manual.js";
 
 const execute = promisify(execFile);
 const fixture = (name) => join(cache, "fixtures", `${name}.onnx`);
@@ -82,6 +82,7 @@ describe("a Worker in JavaScript", () => {
       const response = await post({ a: { dims: [1, 2], data: [i, 1] }, b: { dims: [2], data: [10, 20] } });
       assert.deepEqual((await response.json()).sum, { type: "float32", dims: [1, 2], data: [10 + i, 21] });
     });
+    assert.deepEqual((await curl("plain request", worker.origin)).sum.data, [11, 22]);
     assert.deepEqual(worker.reads, ["model.onnx"]);
     assert.equal((await post({})).status, 400);
     assert.equal(worker.log(), "");
