@@ -6,6 +6,7 @@ import (
 	"math"
 	"unsafe"
 
+	"ortolan/core/cpu"
 	"ortolan/core/expr"
 	"ortolan/core/ir"
 	"ortolan/core/provider"
@@ -34,12 +35,14 @@ func (r *recorder) indexing(step *provider.Step) bool {
 }
 
 // indexFault gives the place where the step's kernels report a bad index. It is raised after they have run.
-func (r *recorder) indexFault() word {
+func (r *recorder) indexFault(step *provider.Step) word {
 	data := tensor.Alloc(int(unsafe.Sizeof(kernel.IndexFault{})))
 	report := (*kernel.IndexFault)(unsafe.Pointer(&data[0]))
 	r.check = func() {
 		if bad := *report; bad.Extent != 0 {
 			*report = kernel.IndexFault{}
+			// The kernels may meet indices in any order. Of several bad ones, the portable kernel names the first.
+			new(cpu.Provider).Prepare(step)()
 			ir.RaiseIndex(int(bad.Index), int(bad.Extent))
 		}
 	}
@@ -63,7 +66,7 @@ func (r *recorder) locate(step *provider.Step, op ir.Locate) bool {
 	id, size := locateKernel(step.In[0])
 	walk, tuple := step.Located(op).Simplify(1), size*len(extents)
 	walk.Strides = append(walk.Strides, walk.Strides[0])
-	last, fault := len(walk.Extents)-1, r.indexFault()
+	last, fault := len(walk.Extents)-1, r.indexFault(step)
 	// A call should cover the longer axis.
 	if last > 0 && walk.Extents[last] < min(walk.Extents[last-1], 8) {
 		walk = reorder(walk, append(ir.Axes(0, last-1), last, last-1))
@@ -92,7 +95,7 @@ func (r *recorder) gather(step *provider.Step, op ir.Gather) bool {
 	}
 	id, indexSize := locateKernel(step.In[1])
 	total, size := step.In[1].Count(), inner*step.In[0].Type.Bits()/8
-	data, indices, out, fault := r.operand(step.In[0]), r.operand(step.In[1]), r.operand(step.Out[0]), r.indexFault()
+	data, indices, out, fault := r.operand(step.In[0]), r.operand(step.In[1]), r.operand(step.Out[0]), r.indexFault(step)
 	r.blocks(total, cellsPerCall(size), func(first word, count int) {
 		offsets := indices.at(first, indexSize)
 		if !op.Located {
