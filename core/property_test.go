@@ -38,9 +38,12 @@ func TestOptimizerKeepsFamiliesResults(t *testing.T) {
 			random.Each(t, (family.Count+4)/5, func(t *testing.T, m *random.Model) {
 				name := family.Build(m)
 				m.Output(tensor.Undefined, name)
-				got, want := m.Run(t, m.Load(t, core.Options{})), m.Run(t, m.Load(t, core.Options{Unoptimized: true}))
-				if err := compareRounded(got[name], want[name]); err != nil {
-					t.Error(err)
+				optimized, plain := m.Load(t, core.Options{}), m.Load(t, core.Options{Unoptimized: true})
+				for _, inputs := range []string{"as drawn", "spoiled"} {
+					if err := compareRounded(m.Run(t, optimized)[name], m.Run(t, plain)[name]); err != nil {
+						t.Errorf("with the inputs %s: %v", inputs, err)
+					}
+					m.Spoil(random.Pick(m, math.NaN(), math.Inf(1), math.Inf(-1)))
 				}
 			})
 		})

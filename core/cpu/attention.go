@@ -37,7 +37,9 @@ func attentionKernel(step *provider.Step, op ir.Attention, scratch *provider.Scr
 			if !attends {
 				continue
 			}
-			softmax(scores, scores)
+			if softmax(scores, scores); op.Guarded && math.IsNaN(float64(scores[0])) {
+				clear(scores)
+			}
 			for j, weight := range scores {
 				addScaled(out[row*h.Width:][:h.Width], v[h.V.At(batch, head/h.Group, j):], weight)
 			}

@@ -20,6 +20,8 @@ type Attention struct {
 	Causal bool
 	// With Replaces, an element of the mask that is at most HidesScore is the score, whatever the product is, even NaN.
 	Replaces bool
+	// With Guarded, a query whose softmax is NaN gives zeros too.
+	Guarded bool
 	// Offset is not negative.
 	Offset      dim.Dim
 	Keys, Depth dim.Dim
@@ -48,7 +50,7 @@ func plainStrides(shape dim.Shape) Strides {
 
 // Attend takes float32 queries v, keys and values, each [batch, heads, positions, size], and gives
 // the same order of axes. Keys and values may have fewer heads. mask is nil, or broadcasts to
-// [batch, heads, queries, keys]. Of op, the caller sets Scale, Causal, Offset and Replaces.
+// [batch, heads, queries, keys]. Of op, the caller sets Scale, Offset and the bools.
 func (v *Value) Attend(keys, values, mask *Value, op Attention) *Value {
 	requireSameType(v, keys, values)
 	if v.Type != tensor.Float32 || op.Offset.Negative() {

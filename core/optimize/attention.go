@@ -152,5 +152,5 @@ func (r rewrite) attention(node *ir.Node, users map[*ir.Value][]*ir.Node) *ir.Va
 		}
 	}
 	q, k, v = rows(q, false), rows(k, !s.product.Op.(ir.MatMul).TransposeB), rows(v, node.Op.(ir.MatMul).TransposeB)
-	return q.Attend(k, v, mask, ir.Attention{Scale: s.scale, Replaces: s.fill != 0})
+	return q.Attend(k, v, mask, ir.Attention{Scale: s.scale, Replaces: s.fill != 0, Guarded: readers > 1})
 }

@@ -88,6 +88,13 @@ func (m *Model) Feed(t core.Tensor) string {
 	return m.Input(name, t.Type)
 }
 
+// Spoil puts a value, such as NaN, in one element of the first input, if that is float32.
+func (m *Model) Spoil(value float64) {
+	if t := m.Feeds["input0"]; t.Type == tensor.Float32 && t.Count() > 0 {
+		t.Type.SetFloat(t.Data, m.IntN(t.Count()), value)
+	}
+}
+
 // Either makes t an initializer or an input.
 func (m *Model) Either(t core.Tensor) string {
 	if m.OneIn(3) {

@@ -32,6 +32,9 @@ func (g *generator) weigh() {
 		// A finite peak makes every exponential of a hidden row 0. Any other row's add up to 1 or more.
 		peak.Set(peak.Do(emit.PseudoMax, f.Float(-math.MaxFloat32)))
 		f.softmaxBelow(peak.Vec, f.Float(0.5), seen.Int, row.Int, row.Int)
+		// If one weight is NaN, all are.
+		isNaN := row.At(0).Int().Masked(math.MaxInt32).AtLeast(emit.I(int(math.Float32bits(float32(math.Inf(1))))))
+		f.If(args.Guarded.Mul(isNaN), func() { seen.Set(emit.I(0)) })
 		unseen := f.Int(row.Add(seen.Mul(emit.I(4))))
 		f.mapRow(args.Columns.Sub(seen.Int), unseen.Int, unseen.Int, func(emit.Vec) emit.Vec { return emit.Zero })
 		row.Advance(args.Step.Int)

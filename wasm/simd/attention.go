@@ -23,7 +23,7 @@ type attention struct {
 func (r *recorder) attention(step *provider.Step, op ir.Attention) bool {
 	a := attention{recorder: r, Heads: step.Heads(op)}
 	a.weigh = kernel.Scores[word]{Scale: float(float32(op.Scale)), Masked: flag(len(step.In) > 3), MaskStep: number(4 * a.Mask.Row)}
-	a.weigh.Replaces = flag(op.Replaces)
+	a.weigh.Replaces, a.weigh.Guarded = flag(op.Replaces), flag(op.Guarded)
 	var in [4]word
 	for i, operand := range step.In {
 		in[i] = r.operand(operand)
