@@ -287,10 +287,15 @@ func FuzzRequest(f *testing.F) {
 		text, tail, _ := strings.Cut(c.body, "|")
 		f.Add([]byte(text), []byte(tail))
 	}
-	m := newServer().model("echo", 0)
+	s, rows := newServer(), &modelfile.Graph{}
+	s.Models["rows"] = loader(rows.Output(tensor.Int16, rows.Op("Neg", nil, rows.Input("x", tensor.Int16, "n", 2))))
+	f.Add([]byte{}, []byte("abcd"))
 	f.Fuzz(func(t *testing.T, text, tail []byte) {
-		r := &response{body: slices.Concat(text, tail), limit: 1 << 20}
-		if refusal := attempt(func() { m.infer(r, len(text)) }); refusal != nil {
+		r, m, size := &response{body: slices.Concat(text, tail), limit: 1 << 20}, s.model("echo", 0), len(text)
+		if size == 0 {
+			m, size = s.model("rows", 0), raw
+		}
+		if refusal := attempt(func() { m.infer(r, size) }); refusal != nil {
 			if refusal.Status/100 != 4 {
 				t.Fatal(refusal)
 			}
@@ -300,7 +305,7 @@ func FuzzRequest(f *testing.F) {
 			r.body = r.body[:r.jsonSize]
 		}
 		strict := strings.NewReplacer("NaN", "0", "Infinity", "0").Replace(string(text))
-		if !json.Valid([]byte(strict)) || !json.Valid(r.body) {
+		if size != raw && !json.Valid([]byte(strict)) || !json.Valid(r.body) {
 			t.Fatalf("the request %q was answered with %q", text, r.body)
 		}
 	})
