@@ -34,10 +34,10 @@ func attentionKernel(step *provider.Step, op ir.Attention, scratch *provider.Scr
 				}
 				attends = attends || !math.IsInf(float64(scores[j]), -1)
 			}
-			if !attends {
-				continue
+			if attends {
+				softmax(scores, scores)
 			}
-			if softmax(scores, scores); op.Guarded && math.IsNaN(float64(scores[0])) {
+			if !attends || op.Guarded && math.IsNaN(float64(scores[0])) {
 				clear(scores)
 			}
 			for j, weight := range scores {

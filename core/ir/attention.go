@@ -12,7 +12,7 @@ import (
 //	score[i, j]        = Scale * sum over d < Depth of q[b, h, i, d] * k[b, h/Group, j, d] + mask[b, h, i, j]
 //	result[b, i, h, w] = sum over j of softmax(score[i])[j] * v[b, h/Group, j, w]
 //
-// j is below Keys and, with Causal, at most i + Offset. A query with no key, or whose scores are all -Inf, gives zeros.
+// j is below Keys and, with Causal, at most i + Offset. A query with no key, or whose scores are all -Inf, has weights of 0.
 // The inputs' own shapes mean nothing: each is read through its entry of Reads, which stays inside it.
 // A provider needs no room for all the scores at once.
 type Attention struct {
@@ -20,7 +20,7 @@ type Attention struct {
 	Causal bool
 	// With Replaces, an element of the mask that is at most HidesScore is the score, whatever the product is, even NaN.
 	Replaces bool
-	// With Guarded, a query whose softmax is NaN gives zeros too.
+	// With Guarded, a query whose softmax is NaN has weights of 0 too.
 	Guarded bool
 	// Offset is not negative.
 	Offset      dim.Dim
