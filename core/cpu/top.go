@@ -31,14 +31,8 @@ func orderKeys(values register, t tensor.Type, least bool) []uint64 {
 		flip ^= sign
 	}
 	for i, key := range keys {
-		switch value := math.Float64frombits(key); {
-		case !isFloat:
-		case value != value:
-			key = math.MaxUint64
-		case value < 0:
-			key = ^key
-		default:
-			key |= sign
+		if isFloat {
+			key = tensor.FloatKey(math.Float64frombits(key))
 		}
 		keys[i] = key ^ flip
 	}

@@ -32,7 +32,12 @@ func bitShift(c *Call) *ir.Value {
 	if c.choice("direction", "LEFT", "RIGHT") == "LEFT" {
 		return x.Mul(factor.Mul(keeps.Cast(x.Type)))
 	}
-	shift := func(x *ir.Value) *ir.Value { return x.Div(factor).Mul(keeps.Cast(x.Type)) }
+	shift := func(x *ir.Value) *ir.Value {
+		if always, _ := keeps.Number(); always == 1 {
+			return x.Div(factor)
+		}
+		return x.Div(factor).Mul(keeps.Cast(x.Type))
+	}
 	if x.Type.Is(tensor.Unsigned) {
 		return shift(x)
 	}

@@ -35,7 +35,14 @@ func filterSpec(c *Call, x, weights *ir.Value) window.Spec {
 // convolve works on ONNX's channels-first layout. The layout pass cancels the transposes between neighbours.
 func convolve(x, weights *ir.Value, s window.Spec, groups int) *ir.Value {
 	last := x.Rank() - 1
-	return x.MoveAxis(1, last).Conv(weights, s.Slide(x.Shape[2:]), groups).MoveAxis(last, 1)
+	pixels := x.MoveAxis(1, last)
+	// A few filters on each channel would leave most of a vector idle. With the channels repeated, they are a depthwise convolution.
+	if count := dim.Of(groups); groups > 1 && weights.Shape[1].Is(1) && x.Shape[1].Equal(count) && weights.Shape[0].Mod(count).Is(0) {
+		if each := weights.Shape[0].FloorDiv(count); dim.One.Less(each) && each.Less(dim.Of(8)) {
+			pixels, groups = pixels.Unsqueeze(last+1).Expand(dim.Shape{each}).Flatten(last, last+2), weights.Shape[0].Pin()
+		}
+	}
+	return pixels.Conv(weights, s.Slide(x.Shape[2:]), groups).MoveAxis(last, 1)
 }
 
 func convNode(c *Call, x, weights *ir.Value) *ir.Value {

@@ -77,7 +77,7 @@ type fourier struct{ inverse, onesided bool }
 // suitsMatrix reports whether a product with the transform's matrix, in SIMD or on a GPU, beats the FFT in Go.
 // The FFT is several times slower for a length that is not a power of two.
 func suitsMatrix(length, entries int) bool {
-	return length <= 256 || length&(length-1) != 0 && entries <= 1<<21
+	return entries <= 1<<17 || length&(length-1) != 0 && entries <= 1<<21
 }
 
 func (f fourier) lower(c *Call, x *ir.Value, length dim.Dim) *ir.Value {

@@ -94,7 +94,7 @@ func multinomial(c *Call) *ir.Value {
 		fault.Raise(fault.Shape, "the input has shape %v; expected at least one class", logits.Shape)
 	}
 	shape := dim.Shape{logits.Shape[0], dim.Of(c.positive("sample_size", 1))}
-	sums := logits.Cast(tensor.Float64).Softmax(1).Accumulate(ir.Sum, 1)
+	sums := logits.Cast(ir.Computable(logits.Type)).Softmax(1).Cast(tensor.Float64).Accumulate(ir.Sum, 1)
 	return c.Host(func(in, out []tensor.Tensor) {
 		classes, samples := in[0].Shape[1], in[1].Shape[1]
 		for i, uniform := range tensor.As[float64](in[1].Data) {

@@ -76,8 +76,17 @@ func poolRegions[T float32 | float64](p *regionPooler, in []tensor.Tensor, resul
 
 func poolBin[T float32 | float64](p *regionPooler, bin, cells []T, width int) {
 	for i, y := range p.down {
-		for j, x := range p.across {
-			cell, weight := cells[(y.at*width+x.at)*len(bin):][:len(bin)], T(y.weight*x.weight)
+		tap := func(j int) ([]T, T) {
+			return cells[(y.at*width+p.across[j].at)*len(bin):][:len(bin)], T(y.weight * p.across[j].weight)
+		}
+		j := 0
+		for ; !p.greatest && j+2 <= len(p.across); j += 2 {
+			first, a := tap(j)
+			second, b := tap(j + 1)
+			addTwoWeighted(bin, first, second, a, b)
+		}
+		for ; j < len(p.across); j++ {
+			cell, weight := tap(j)
 			if !p.greatest || i+j == 0 {
 				addWeighted(bin, cell, weight)
 				continue
@@ -101,6 +110,19 @@ func addWeighted[T float32 | float64](sums, values []T, weight T) {
 	}
 	for ; k < len(sums); k++ {
 		sums[k] += weight * values[k]
+	}
+}
+
+// addTwoWeighted halves the loads and stores of the sums.
+func addTwoWeighted[T float32 | float64](sums, first, second []T, a, b T) {
+	k := 0
+	for ; k+8 <= len(sums); k += 8 {
+		s, u, v := (*[8]T)(sums[k:]), (*[8]T)(first[k:]), (*[8]T)(second[k:])
+		s[0], s[1], s[2], s[3] = s[0]+a*u[0]+b*v[0], s[1]+a*u[1]+b*v[1], s[2]+a*u[2]+b*v[2], s[3]+a*u[3]+b*v[3]
+		s[4], s[5], s[6], s[7] = s[4]+a*u[4]+b*v[4], s[5]+a*u[5]+b*v[5], s[6]+a*u[6]+b*v[6], s[7]+a*u[7]+b*v[7]
+	}
+	for ; k < len(sums); k++ {
+		sums[k] += a*first[k] + b*second[k]
 	}
 }
 

@@ -93,12 +93,28 @@ func pickPositions(x tensor.Tensor, axis int, positions []int64) tensor.Tensor {
 		return result
 	}
 	outer, extent, inner := tensor.Around(x.Shape, axis)
+	if bits := inner * x.Type.Bits(); bits%32 == 0 && bits <= 256 {
+		pickWords(tensor.As[uint32](result.Data), tensor.As[uint32](x.Data), extent, bits/32, positions)
+		return result
+	}
 	for o := range outer {
 		for i, position := range positions {
 			x.Type.Copy(result.Data, (o*len(positions)+i)*inner, 1, x.Data, (o*extent+int(position))*inner, 1, inner)
 		}
 	}
 	return result
+}
+
+// pickWords is for cells of a few words, where a call of copy costs more than a loop.
+func pickWords(out, in []uint32, extent, width int, positions []int64) {
+	for ; len(out) > 0; in, out = in[extent*width:], out[len(positions)*width:] {
+		for i, position := range positions {
+			cell := out[i*width:][:width]
+			for k, word := range in[int(position)*width:][:len(cell)] {
+				cell[k] = word
+			}
+		}
+	}
 }
 
 func compress(e *Execution) []tensor.Tensor {

@@ -5,7 +5,7 @@ package ops
 type twister struct {
 	state [twisterWords]uint32
 	// next is the word that is replaced and given out next.
-	next uint32
+	next int
 }
 
 const twisterWords, twisterShift = 624, 397
@@ -20,16 +20,20 @@ func newTwister(seed uint32) *twister {
 }
 
 func (t *twister) fill(words []uint32) {
-	i := t.next
-	for k := range words {
-		after := (i + 1) % twisterWords
-		y := t.state[i]&(1<<31) | t.state[after]&(1<<31-1)
-		y = t.state[(i+twisterShift)%twisterWords] ^ y>>1 ^ y&1*0x9908b0df
-		t.state[i], i = y, after
-		y ^= y >> 11
-		y ^= y << 7 & 0x9d2c5680
-		y ^= y << 15 & 0xefc60000
-		words[k] = y ^ y>>18
+	for len(words) > 0 {
+		// In this run of words, neither of the two that each depends on wraps round.
+		i, after, far := t.next, (t.next+1)%twisterWords, (t.next+twisterShift)%twisterWords
+		run := words[:min(len(words), twisterWords-max(i, after, far))]
+		state, following, distant := t.state[i:][:len(run)], t.state[after:][:len(run)], t.state[far:][:len(run)]
+		for k := range run {
+			y := uint64(state[k])&(1<<31) | uint64(following[k])&(1<<31-1)
+			y = uint64(distant[k]) ^ y>>1 ^ -(y&1)&0x9908b0df
+			state[k] = uint32(y)
+			y ^= y >> 11
+			y ^= y << 7 & 0x9d2c5680
+			y ^= y << 15 & 0xefc60000
+			run[k] = uint32(y ^ y>>18)
+		}
+		t.next, words = (i+len(run))%twisterWords, words[len(run):]
 	}
-	t.next = i
 }

@@ -59,6 +59,9 @@ func convolution(m *random.Model) (a attributes, x, weights []int) {
 	if m.OneIn(2) {
 		groups, channels, filters = m.Between(2, 21), 1, random.Pick(m, 1, 1, 1, 2)
 	}
+	if m.OneIn(4) {
+		groups, channels, filters = m.Between(1, 3), random.Pick(m, 1, m.Between(2, 19)), random.Pick(m, 1, 1, 2, 3)
+	}
 	spatial := spatialShape(m, groups*max(channels, filters/3))
 	a = windowOver(m, spatial)
 	a["group"] = groups

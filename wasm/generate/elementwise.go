@@ -23,7 +23,10 @@ func (g *generator) elementwise() {
 		}
 		m := mapping{op.Arity(), 4, 4, maxUnroll, func(f function, in []emit.Vec) emit.Vec { return f.render(op, in...) }}
 		if !op.Defined() {
-			m.unroll, m.apply = 1, inDoubles[op]
+			m.apply = inDoubles[op]
+		}
+		if op == expr.Sin || op == expr.Cos || op == expr.Rem {
+			m.unroll = 1 // Code that branches cannot be interleaved.
 		}
 		g.mapKernel(kernel.OperationID(op), fmt.Sprint("operation_", op), m)
 	}

@@ -8,7 +8,7 @@ import (
 	"ortolan/wasm/emit"
 )
 
-// inDoubles has the operations that need more precision than an expr.Definition has. Each takes and gives floats, and may branch.
+// inDoubles has the operations that need more precision than an expr.Definition has. Each takes and gives floats.
 var inDoubles = map[expr.Op]func(f function, in []emit.Vec) emit.Vec{
 	expr.Sin: func(f function, in []emit.Vec) emit.Vec {
 		x := f.Vec(in[0]).Vec

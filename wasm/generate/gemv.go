@@ -11,6 +11,7 @@ func (g *generator) gemv() {
 	g.dotRows()
 	g.dotPanels()
 	g.combineRows()
+	g.dots()
 }
 
 // dotRows takes a row from each quarter of the matrix at a time. Where a quarter is short, the last row is done again.
@@ -34,11 +35,8 @@ func (g *generator) dotRows() {
 				}
 			}
 		})
-		pairs := func(a, b emit.Vec) emit.Vec {
-			return f.Vec(a.Shuffle(b, 0, 2, 4, 6).Do(emit.Add, a.Shuffle(b, 1, 3, 5, 7))).Vec
-		}
 		total := func(k int) emit.Vec { return f.Vec(sums[k][0].Do(emit.Add, sums[k][1].Vec)).Vec }
-		dots := pairs(pairs(total(0), total(1)), pairs(total(2), total(3)))
+		dots := f.addPairs(f.addPairs(total(0), total(1)), f.addPairs(total(2), total(3)))
 		for k, index := range indices {
 			f.Store(args.Out.Add(index.Mul(emit.I(4))).At(0), dots.Shuffle(dots, k, k, k, k), 4)
 		}

@@ -13,3 +13,6 @@ type VectorProduct[T any] struct{ Out, Vector, Matrix, Step, Rows, Columns T }
 // PanelProduct is for DotPanels, which multiplies a vector of Run floats by Streams lists of Panels whole panels.
 // The lists are BGap apart, and their results OutGap.
 type PanelProduct[T any] struct{ Out, OutGap, Vector, B, BGap, Panels, Run T }
+
+// DotColumns is the most columns that a Dots kernel takes. Dots1 to Dots3 are Gemm for that many columns, which lie in B one after the other.
+const DotColumns = 3

@@ -41,6 +41,9 @@ const (
 	Weigh
 	DotRows
 	DotPanels
+	Dots1
+	Dots2
+	Dots3
 	CombineRows
 	SumRows
 	MaxRows

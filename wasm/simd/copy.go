@@ -17,6 +17,8 @@ const (
 	callElements = 16 << 10
 	// transposeBlock is the side of a tile whose rows and columns both stay in the first-level cache.
 	transposeBlock = 64
+	// That cache has at least cacheWays ways of 4 kB.
+	cacheWays, cacheWayBits = 8, 12
 )
 
 func (r *recorder) moves(step *provider.Step, moves []provider.Move) bool {
@@ -65,7 +67,9 @@ func (r *recorder) copyInTiles(to, from word, walk tensor.Walk, size int) {
 		walk = reorder(walk, append(slices.Delete(ir.Axes(0, last), sourceAxis, sourceAxis+1), sourceAxis, last))
 		columns = min(walk.Extents[last], transposeBlock)
 		if rows = transposeBlock * transposeBlock / columns; size == 4 {
-			id = kernel.Transpose
+			// Lines that are a multiple of a cache way apart share one set, and evict each other before they have been read.
+			apart := min(mathbits.TrailingZeros(uint(4*walk.Strides[1][last])), cacheWayBits)
+			id, columns = kernel.Transpose, min(columns, cacheWays<<(cacheWayBits-apart))
 		}
 	}
 	r.nest(walk, last-1, []word{to, from}, []int{size, size}, func(at []word) {

@@ -108,7 +108,7 @@ func (r *recorder) compute(step *provider.Step) bool {
 	case ir.MatMul:
 		return r.matMul(step, op)
 	case ir.Conv:
-		return r.conv(step, op)
+		return r.thinConv(step, op) || r.conv(step, op)
 	case ir.Pool:
 		return r.pool(step, op)
 	case ir.Reduce:
