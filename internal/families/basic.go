@@ -53,6 +53,9 @@ func pad(m *random.Model) string {
 
 func copies(m *random.Model) string {
 	shape := m.Shape(m.Between(1, 5), random.Pick(m, 500, 40000))
+	if m.OneIn(4) {
+		shape = random.Pick(m, []int{m.Between(1, 2), m.Between(2, 4), m.Between(8, 5000)}, []int{m.Between(1, 2), m.Between(8, 5000), m.Between(2, 4)})
+	}
 	x, axis := anyBytes(m, shape), m.IntN(len(shape))
 	switch m.IntN(6) {
 	case 3:

@@ -43,6 +43,35 @@ func (g *generator) copies() {
 		})
 	}
 	g.transpose()
+	for count := 2; count <= kernel.MaxWoven; count++ {
+		g.weave(count)
+	}
+}
+
+func (g *generator) weave(count int) {
+	f, args := newKernel[kernel.Weaving[argument]](g, kernel.Weave2+kernel.ID(count-2), fmt.Sprint("weave_", count))
+	in, out, masks, sources := make([]emit.IntVar, count), make([]emit.IntVar, count), make([]emit.Vec, count*count), make([]emit.Vec, count)
+	for i := range count {
+		in[i], out[i] = f.Int(args.In.Add(args.InGap.Mul(emit.I(i)))), f.Int(args.Out.Add(args.OutGap.Mul(emit.I(i))))
+	}
+	for i := range masks {
+		masks[i] = f.Vec(args.Masks.At(16 * i).Vec()).Vec
+	}
+	inStep, outStep := f.Int(args.InStep.Int), f.Int(args.OutStep.Int)
+	f.Repeat(args.Count.Int, func() {
+		for i := range sources {
+			sources[i] = f.Vec(in[i].At(0).Vec()).Vec
+		}
+		for j := range out {
+			result := sources[0].Do(emit.Swizzle, masks[j*count])
+			for i := 1; i < count; i++ {
+				result = result.Do(emit.Or, sources[i].Do(emit.Swizzle, masks[j*count+i]))
+			}
+			f.Store(out[j].At(0), result, 16)
+		}
+		advanceAll(in, inStep.Int)
+		advanceAll(out, outStep.Int)
+	})
 }
 
 func (g *generator) copyKernel(id kernel.ID, name string, row func(f function, args *kernel.Copy[argument], out, in emit.Int)) {

@@ -21,10 +21,11 @@ type poolPlace struct {
 func (g *generator) pools() {
 	for i, name := range []string{"", "_of_evens"} {
 		first := []kernel.ID{kernel.PoolMax, kernel.PoolMaxOfEvens}[i]
-		g.pool(first, "pool_max"+name, 1+i, combineTaps(quickGreatest))
-		g.pool(first+1, "pool_sum"+name, 1+i, combineTaps(sum))
+		g.pool(first, "pool_max"+name, 1+i, combineTaps(quickGreatest, false))
+		g.pool(first+1, "pool_sum"+name, 1+i, combineTaps(sum, true))
 		g.pool(first+2, "pool_arg_max"+name, 1+i, findGreatestTap)
 	}
+	g.pool(kernel.PoolAdd, "pool_add", 1, combineTaps(sum, false))
 }
 
 func (g *generator) pool(id kernel.ID, name string, stride int, compute pooling) {
@@ -51,7 +52,7 @@ func (g *generator) pool(id kernel.ID, name string, stride int, compute pooling)
 	})
 }
 
-func combineTaps(m monoid) pooling {
+func combineTaps(m monoid, scales bool) pooling {
 	return func(s stretch, args *poolArgs, p poolPlace) {
 		totals, tap := s.function.vectors(s.vectors, s.Float(m.identity)), s.Int(args.Taps.Int)
 		s.Repeat(args.TapCount.Int, func() {
@@ -62,7 +63,7 @@ func combineTaps(m monoid) pooling {
 			tap.Advance(emit.I(4))
 		})
 		for i, total := range totals {
-			if m == sum {
+			if scales {
 				total.Set(total.Do(emit.Mul, s.load(args.Scales.Add(p.position), i).Do(emit.Mul, p.rowScale.At(0).Splat(4))))
 			}
 			s.store(p.outRow.Add(p.position), i, total.Vec)

@@ -13,6 +13,9 @@ const (
 	SpreadRows
 	SpreadAny
 	Transpose
+	Weave2
+	Weave3
+	Weave4
 	Copy1
 	Copy2
 	Copy4
@@ -31,6 +34,7 @@ const (
 	PoolMax
 	PoolSum
 	PoolArgMax
+	PoolAdd
 	PoolMaxOfEvens
 	PoolSumOfEvens
 	PoolArgMaxOfEvens
@@ -109,6 +113,13 @@ type Copy[T any] struct {
 	Rows, Columns            T
 }
 
+// MaxWoven is the most vectors that a Weave kernel takes.
+const MaxWoven = 4
+
+// Weaving is for Weave2 to Weave4. Count times, each reads that many vectors, which are InGap apart, and writes as many. For each
+// result and each source, Masks has 16 bytes: the places in the source that the result takes, or 0x80 where it takes none.
+type Weaving[T any] struct{ Out, OutGap, OutStep, In, InGap, InStep, Count, Masks T }
+
 // Epilogue mirrors ir.Epilogue. Residual is laid out like the result.
 type Epilogue[T any] struct {
 	Stages, Scale, Bias, Residual                       T
@@ -158,7 +169,7 @@ type Depthwise[T any] struct {
 
 // Pool combines, for each of Rows by Pixels runs of Length floats, the runs at the
 // offsets in Taps. The OfEvens kernels read every second float. A sum is multiplied
-// by its row's entry in RowScales, and its own in Scales, which is laid out like one row.
+// by its row's entry in RowScales, and its own in Scales, which is laid out like one row. PoolAdd does not do that.
 //
 // The ArgMax kernels write int64s: -1 where all taps are NaN, and otherwise the sum of Base, those two entries, which
 // are then integers, and the entry in Places of the last tap with the greatest value.

@@ -38,6 +38,22 @@ func (r *recorder) moves(step *provider.Step, moves []provider.Move) bool {
 	return true
 }
 
+// shortCopy gives a kernel in Go for a step that copies a few consecutive bytes, which takes less time than reaching the SIMD module.
+func shortCopy(step *provider.Step, moves []provider.Move) provider.Kernel {
+	const limit = 2 << 10
+	size := step.Out[0].Type.Bits() / 8
+	if len(moves) != 1 || size == 0 || size*step.Out[0].Count() > limit {
+		return nil
+	}
+	walk := moves[0].Simplify(1)
+	if len(walk.Extents) > 1 || walk.Extents[0] > 1 && walk.Strides[1][0] != 1 {
+		return nil
+	}
+	out, in, from := step.Out[0].Buffer(), step.In[moves[0].Source].Buffer(), moves[0].From*size
+	end := from + walk.Extents[0]*size
+	return func() { copy(out.Data, in.Data[from:end]) }
+}
+
 func reorder(walk tensor.Walk, order []int) tensor.Walk {
 	reordered := tensor.Walk{Extents: ir.Permute(walk.Extents, order)}
 	for _, strides := range walk.Strides {
@@ -53,7 +69,9 @@ func (r *recorder) copy(to, from word, walk tensor.Walk, size int) {
 
 // copyInTiles is copy for a result of the step.
 func (r *recorder) copyInTiles(to, from word, walk tensor.Walk, size int) {
-	walk = walk.Simplify(2)
+	if walk = walk.Simplify(2); r.weave(to, from, walk, size) {
+		return
+	}
 	last := len(walk.Extents) - 1
 	id := kernel.Copy1 + kernel.ID(mathbits.TrailingZeros(uint(size)))
 	columns, rows := callElements, callElements/walk.Extents[last]

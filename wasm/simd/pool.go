@@ -54,7 +54,10 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 	if x.Stride == 2 && channels == 1 {
 		id, wholeRows = evens, true
 	}
-	out := r.operand(step.Out[0])
+	out, down := r.operand(step.Out[0]), func(tile, *kernel.Pool[word]) {}
+	if op.Kind != ir.ArgMax && w.separable() {
+		down, taps = r.poolDown(w, op.Kind)
+	}
 	r.wholeTiles(w, r.operand(step.In[0]), 0, func(t tile) {
 		args := kernel.Pool[word]{
 			Out: out.at(t.pixel, size*channels), OutRowStep: number(size * channels * t.columns),
@@ -65,9 +68,38 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 		if args.Taps, args.TapCount = taps(t); wholeRows {
 			args.Pixels, args.Length = number(1), number(channels*t.columns)
 		}
+		down(t, &args)
 		call(r, id, &args)
 	})
 	return true
+}
+
+// separable reports whether to pool the lines under a window first, and then along the result. That may
+// save loads, and it fills the vectors where one channel and a long stride would leave a single lane.
+func (w windows) separable() bool {
+	lines, x := w.axes[depth].Kernel*w.axes[height].Kernel, w.axes[width]
+	return lines*x.Kernel > lines*x.Stride+x.Kernel || lines > 1 && w.channels == 1 && x.Stride > 2 && x.Kernel >= x.Stride
+}
+
+// poolDown returns the function that records that first pass and points the second at its result, and the taps of the second.
+func (r *recorder) poolDown(w windows, kind ir.Reduction) (func(tile, *kernel.Pool[word]), tapTable) {
+	id, down, along := kernel.PoolAdd, w, w
+	if kind == ir.Max {
+		id = kernel.PoolMax
+	}
+	down.axes[width].Kernel, along.axes[depth].Kernel, along.axes[height].Kernel = 1, 1, 1
+	taps := r.tapTable(down, 1, nil)
+	staged := 4 * w.channels * w.axes[depth].Reach(1) * w.axes[height].Reach(w.rows) * w.axes[width].Reach(w.columns)
+	return func(t tile, next *kernel.Pool[word]) {
+		length := w.axes[width].Reach(t.columns) * w.channels
+		args := kernel.Pool[word]{
+			Out: r.temporary(tensor.RoundUp(staged+4, tensor.Alignment), 4*length*t.rows), OutRowStep: number(4 * length),
+			In: t.in, InRowStep: number(w.outputStep(t, height)), Rows: number(t.rows), Pixels: number(1), Length: number(length),
+		}
+		args.Taps, args.TapCount = taps(t)
+		call(r, id, &args)
+		next.In, next.InRowStep = args.Out, args.OutRowStep
+	}, r.tapTable(along, 1, nil)
 }
 
 // partial reports whether a window is anything but its whole axis.

@@ -37,17 +37,18 @@ func (*Provider) Name() string { return "simd" }
 
 // Prepare implements provider.Provider. It takes float32 arithmetic, and copies of whole-byte elements.
 func (p *Provider) Prepare(step *provider.Step) provider.Kernel {
-	r := p.newRecorder()
-	if !r.record(step) {
-		return nil
+	moves, copies := step.Moves()
+	if short := shortCopy(step, moves); short != nil {
+		return short
 	}
-	return r.kernel()
+	r := p.newRecorder()
+	if copies && r.moves(step, moves) || !copies && r.record(step) {
+		return r.kernel()
+	}
+	return nil
 }
 
 func (r *recorder) record(step *provider.Step) (ok bool) {
-	if moves, ok := step.Moves(); ok {
-		return r.moves(step, moves)
-	}
 	if len(step.In) == 0 || slices.ContainsFunc(step.In, func(in provider.Operand) bool { return in.Count() == 0 }) {
 		return false
 	}
