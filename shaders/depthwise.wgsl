@@ -1,5 +1,5 @@
 // Each invocation convolves four channels at PIXELS neighbouring outputs of a row, and loads each weight once for them all.
-// A line with # is repeated for each of those outputs.
+// A line with # is repeated for each of those outputs, and one with $ for each of TAPS taps, whose loads are under way together.
 const PIXELS = 4u;
 
 fn each(i: u32) {
@@ -9,15 +9,14 @@ fn each(i: u32) {
   let output = block.xyz * vec3(1u, 1u, PIXELS);
   let start = windowStart(output);
   var sum# = Quad();
-  var tap = 0u;
   for (var d = 0u; d < p.kernel.x; d++) {
     for (var h = 0u; h < p.kernel.y; h++) {
-      for (var w = 0u; w < p.kernel.z; w++) {
-        let weights = quadOfB(vec2(0u), tap, column);
-        tap++;
-        let at = start + vec3(d, h, w) * p.dilation.xyz;
-        let at# = at + vec3(0u, 0u, #u * p.stride.z);
-        if (inside(at#)) { sum# += aQuad(pixel(block.w, at#) * p.columns + column) * weights; }
+      for (var w = 0u; w < p.kernel.z; w += TAPS) {
+        let weights$ = quadOfB(vec2(0u), select(p.depth, (d * p.kernel.y + h) * p.kernel.z + w + $u, w + $u < p.kernel.z), column);
+        let at#_$ = start + vec3(d, h, w + $u) * p.dilation.xyz + vec3(0u, 0u, #u * p.stride.z);
+        let taken#_$ = w + $u < p.kernel.z && inside(at#_$);
+        let input#_$ = aQuad(select(0u, pixel(block.w, at#_$), taken#_$) * p.columns + column);
+        sum# = select(sum#, sum# + input#_$ * weights$, taken#_$);
       }
     }
   }

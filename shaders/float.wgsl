@@ -11,8 +11,9 @@ fn greater(a: f32, b: f32) -> f32 { return keepNaN(max(a, b), a, b); }
 fn lesser(a: f32, b: f32) -> f32 { return keepNaN(min(a, b), a, b); }
 
 // A GPU's quotient may be 2.5 units in the last place off. One correction makes 6 / 3 give 2.
+// Drivers cancel the correction by algebra, unless the quotient passes through a zero that they cannot foresee.
 fn divide(a: f32, b: f32) -> f32 {
-  let quotient = a / b;
+  let quotient = fromBits(bitcast<u32>(a / b) | (p.end >> 31u));
   let correction = fma(-quotient, b, a) / b;
   return select(quotient, quotient + correction, isFinite(correction) && correction != 0.0);
 }

@@ -7,5 +7,8 @@ fn quadOfA(row: Row, k: u32) -> Quad {
   if (k >= p.depth) {
     return Quad();
   }
+  if (WHOLE_QUADS) {
+    return aQuad(row + k);
+  }
   return select(Quad(), aQuad(row + k), k + vec4(0u, 1u, 2u, 3u) < vec4(p.depth));
 }

@@ -10,6 +10,10 @@ var (
 	Accumulate string
 	//go:embed attention.wgsl
 	Attention string
+	//go:embed attention_row.wgsl
+	AttentionRow string
+	//go:embed attention_tiled.wgsl
+	AttentionTiled string
 	//go:embed block_vector.wgsl
 	BlockVector string
 	//go:embed blocks.wgsl

@@ -1,61 +1,60 @@
 // A product of matrices, in tiles that pass through workgroup memory. The threads are a block of
-// ACROSS by DOWN by SPLIT. Each sums EACH rows by four columns, over its share of the inner dimension.
-// A line with # is repeated for each of those rows, and one with $ for each row that a thread loads.
-const ROWS = DOWN * EACH;
+// ACROSS by DOWN by SPLIT. Each sums four rows by four columns, over its share of the inner dimension.
+// It loads the next tiles before it multiplies the present ones, which hides the memory's delay.
+// A line with # is repeated for each of those rows, and one with $ or ~ for each quad that a thread loads of A or of B.
+const ROWS = DOWN * 4u;
 const QUADS = DEPTH / 4u;
+const B_TILE = ROWS * QUADS;
 
-var<workgroup> aTile: array<Quad, (ROWS * QUADS)>;
-// This also holds a sum from each thread at the end, if SPLIT is above 1.
-var<workgroup> bTile: array<Quad, (DEPTH * ACROSS)>;
+// At the end, this holds every thread's sums, if SPLIT is above 1.
+var<workgroup> tile: array<Quad, TILE>;
+
+fn finishInside(batch: u32, row: u32, column: u32, sum: Quad) {
+  if (row < p.rows && column < p.columns) {
+    finish(batch, row, column, sum);
+  }
+}
 
 fn run(group: u32, thread: u32) {
   let tiles = vec2((p.columns + 4u * ACROSS - 1u) / (4u * ACROSS), (p.rows + ROWS - 1u) / ROWS);
-  let column = (group % tiles.x * ACROSS + thread % ACROSS) * 4u;
+  let across = thread % ACROSS;
+  let down = thread / ACROSS % DOWN;
+  let share = thread / ACROSS / DOWN;
+  let column = (group % tiles.x * ACROSS + across) * 4u;
   let firstRow = group / tiles.x % tiles.y * ROWS;
   let batch = group / tiles.x / tiles.y;
   let origins = walk(batch);
-  let down = thread / ACROSS % DOWN;
-  let share = thread / ACROSS / DOWN;
 
   let loaded$ = rowOfA(origins.x, min(firstRow + (thread + $u * THREADS) / QUADS, p.rows - 1u));
+  var nextA$ = quadOfA(loaded$, thread % QUADS * 4u);
+  var nextB~ = quadOfB(origins.yz, (thread + ~u * THREADS) / ACROSS, column);
   var sum# = Quad();
-  for (var k = 0u; k < p.depth; k += DEPTH) {
-    aTile[thread + $u * THREADS] = quadOfA(loaded$, k + thread % QUADS * 4u);
-    for (var at = thread; at < DEPTH * ACROSS; at += THREADS) {
-      bTile[at] = quadOfB(origins.yz, k + at / ACROSS, column);
-    }
+  for (var k = DEPTH; k < p.depth + DEPTH; k += DEPTH) {
+    tile[thread + $u * THREADS] = nextA$;
+    tile[B_TILE + thread + ~u * THREADS] = nextB~;
     workgroupBarrier();
+    nextA$ = quadOfA(loaded$, k + thread % QUADS * 4u);
+    nextB~ = quadOfB(origins.yz, k + (thread + ~u * THREADS) / ACROSS, column);
     for (var n = 0u; n < QUADS / SPLIT; n++) {
       let quad = n * SPLIT + share;
-      let at = 4u * quad * ACROSS + thread % ACROSS;
-      let b0 = bTile[at];
-      let b1 = bTile[at + ACROSS];
-      let b2 = bTile[at + 2u * ACROSS];
-      let b3 = bTile[at + 3u * ACROSS];
-      let a# = aTile[(#u * DOWN + down) * QUADS + quad];
+      let b# = tile[B_TILE + (4u * quad + #u) * ACROSS + across];
+      let a# = tile[(#u * DOWN + down) * QUADS + quad];
       sum# = sum# + b0 * a#.x + b1 * a#.y + b2 * a#.z + b3 * a#.w;
     }
     workgroupBarrier();
   }
 
-  if (SPLIT > 1u) {
-    sum# = addShares(sum#, thread);
+  if (SPLIT == 1u) {
+    finishInside(batch, firstRow + #u * DOWN + down, column, sum#);
+    return;
   }
-  var sums: array<Quad, EACH>;
-  sums[#] = sum#;
-  for (var row = 0u; row < EACH && share == 0u && firstRow + row * DOWN + down < p.rows && column < p.columns; row++) {
-    finish(batch, firstRow + row * DOWN + down, column, sums[row]);
-  }
-}
-
-// The threads of the first share get the sum of all.
-fn addShares(own: Quad, thread: u32) -> Quad {
-  bTile[thread] = own;
+  tile[(share * ROWS + #u * DOWN + down) * ACROSS + across] = sum#;
   workgroupBarrier();
-  var sum = own;
-  for (var other = thread + ACROSS * DOWN; thread < ACROSS * DOWN && other < THREADS; other += ACROSS * DOWN) {
-    sum += bTile[other];
+  if (thread < ROWS * ACROSS) {
+    var sum = Quad();
+    for (var other = 0u; other < SPLIT; other++) {
+      sum += tile[other * ROWS * ACROSS + thread];
+    }
+    finishInside(batch, firstRow + thread / ACROSS, column, sum);
   }
-  workgroupBarrier();
-  return sum;
 }

@@ -6,13 +6,19 @@ fn rowOfA(origin: u32, row: u32) -> Row {
   return Row(windowStart(output.xyz), output.w, origin);
 }
 
+// GPUs have no instruction that divides integers. This is exact below 2^21.
+fn quotient(dividend: u32, inverse: f32) -> u32 { return u32((f32(dividend) + 0.5) * inverse); }
+
 // Gives the four values from position k on, which are right up to the end of its tap.
 fn tapOfA(row: Row, k: u32) -> Quad {
-  let at = row.start + coordinates(k / p.channels, p.kernel.xyz).xyz * p.dilation.xyz;
+  let tap = quotient(k, p.perTap);
+  let line = quotient(k, p.perLine);
+  let plane = quotient(k, p.perPlane);
+  let at = row.start + vec3(plane, line - plane * p.kernel.y, tap - line * p.kernel.z) * p.dilation.xyz;
   if (k >= p.depth || !inside(at)) {
     return Quad();
   }
-  return aQuad(pixel(row.image, at) * p.pixelSize + row.origin + k % p.channels);
+  return aQuad(pixel(row.image, at) * p.pixelSize + row.origin + k - tap * p.channels);
 }
 
 fn quadOfA(row: Row, k: u32) -> Quad {

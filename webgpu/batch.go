@@ -2,6 +2,7 @@ package webgpu
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unsafe"
 
 	"ortolan/core/provider"
@@ -15,8 +16,6 @@ const (
 	// paramsAlignment suits the dynamic offsets of every device.
 	paramsAlignment = 256
 	statusSize      = 4
-	// maxProducts is about a second's work for a small GPU. A driver may reset a device that spends a few on one submission.
-	maxProducts = 1 << 37
 )
 
 // groupKey is what a bind group binds, beside the parameters and the status word.
@@ -37,7 +36,8 @@ type batch struct {
 	// params has those of all the dispatches, and written is what the uniform buffer holds.
 	params, written []byte
 	defers          bool
-	products        int
+	// work is counted as in pace.go.
+	work int
 	// spent buffers are destroyed after the batch.
 	spent      []Handle
 	spentBytes int
@@ -50,25 +50,22 @@ type batch struct {
 
 // record adds a pass to the batch. Its buffers are the result and then the inputs.
 func (p *Provider) record(pipeline Handle, pass *passes.Pass, buffers ...*Buffer) {
+	p.recordRange(pipeline, pass, 0, pass.Groups, buffers)
+}
+
+func (p *Provider) recordRange(pipeline Handle, pass *passes.Pass, first, end int, buffers []*Buffer) {
 	b, key := &p.batch, groupKey{Layout: layoutOf(pass.Shader)}
 	for i, buffer := range buffers {
 		key.buffers[i] = Binding{buffer.Handle, uint32(min(buffer.Size, p.limits.Binding) &^ 3)}
 	}
-	rows := (pass.Groups-1)/p.limits.Workgroups + 1
+	rows := tensor.DivideUp(end-first, p.limits.Workgroups)
 	b.dispatches = append(b.dispatches, Dispatch{
-		Pipeline: pipeline, Params: uint32(len(b.params)), X: uint32((pass.Groups-1)/rows + 1), Y: uint32(rows),
+		Pipeline: pipeline, Params: uint32(len(b.params)), X: uint32(tensor.DivideUp(end-first, rows)), Y: uint32(rows),
 	})
 	b.params = append(b.params, unsafe.Slice((*byte)(unsafe.Pointer(&pass.Params[0])), 4*len(pass.Params))...)
+	b.params = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(b.params, uint32(first)), uint32(end))
 	b.params = append(b.params, make([]byte, -len(b.params)&(paramsAlignment-1))...)
 	b.keys, b.defers = append(b.keys, key), b.defers || pass.Defers
-}
-
-// makeRoom comes before a step with so many multiplications. It submits a batch that is long enough, and does not wait for it.
-func (p *Provider) makeRoom(products int) {
-	if p.batch.products > 0 && p.batch.products+products > maxProducts {
-		p.submit(nil, false)
-	}
-	p.batch.products += products
 }
 
 func (p *Provider) write(to *Buffer, data []byte) {
@@ -182,7 +179,7 @@ func (p *Provider) discardBatch() {
 	}
 	clear(b.reads)
 	b.dispatches, b.keys, b.params, b.spent, b.reads = b.dispatches[:0], b.keys[:0], b.params[:0], b.spent[:0], b.reads[:0]
-	b.defers, b.products, b.spentBytes = false, 0, 0
+	b.defers, b.work, b.spentBytes = false, 0, 0
 	p.pool.batch++
 }
 

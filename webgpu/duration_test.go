@@ -3,9 +3,11 @@
 package webgpu_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ortolan/core"
 	"ortolan/internal/random"
@@ -23,7 +25,7 @@ func TestNoInvocationLoopsForLong(t *testing.T) {
 		},
 		"a long line": func(m *random.Model) string { return m.Op("ArgMax", nil, m.Feed(m.Floats(64*long))) },
 		"a long product": func(m *random.Model) string {
-			return m.Op("MatMul", nil, m.Feed(m.Floats(2, 16*long)), m.Feed(m.Floats(16*long, 1)))
+			return m.Op("MatMul", nil, m.Feed(m.Floats(2, 32*long)), m.Feed(m.Floats(32*long, 1)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -74,6 +76,39 @@ func TestSecondsOfWorkAreSubmittedInParts(t *testing.T) {
 		m.Run(t, session)
 		if want := []int{16, 16, 8, 16, 16, 8}; !slices.Equal(device.submits, want) || device.last != created {
 			t.Errorf("two runs submitted %v dispatches, and the second made %d objects; want %v, and none", device.submits, device.last-created, want)
+		}
+	})
+}
+
+func TestOneLongStepIsSubmittedInParts(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		m.Finish("y", m.Op("Conv", nil, m.Feed(m.Floats(1, 1, 1<<19)), m.Feed(m.Floats(8, 1, 1<<17)))) // 3 * 2^37 multiplications
+		device := &idle{}
+		if m.Run(t, m.Load(t, core.Options{Accelerator: webgpu.New(device, webgpu.Options{})})); len(device.submits) < 3 {
+			t.Errorf("the run submitted %v dispatches; want three parts or more", device.submits)
+		}
+	})
+}
+
+func TestATimeLimitStopsWorkOnTheGPU(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		m.Finish("y", m.Op("MatMul", nil, m.Feed(m.Floats(640, 512)), m.Constant(m.Floats(512, 512))))
+		w := watch(t)
+		gpu, options := w.provide(t, webgpu.Options{})
+		options.Limits.Time = time.Hour
+		session := m.Load(t, options)
+		if did := w.during(func() { agrees(t, m, session) }); did.submits < 2 || did.readbacks != did.submits || gpu.Failure() != "" {
+			t.Errorf("a run in time did %+v; want several parts, each waited for. %s", did, gpu.Failure())
+		}
+
+		w = watch(t)
+		_, options = w.provide(t, webgpu.Options{})
+		options.Limits.Time = 300 * time.Millisecond
+		w.failure = func() error { time.Sleep(options.Limits.Time); return nil }
+		session = m.Load(t, options)
+		var err error
+		if did := w.during(func() { _, err = session.Run(m.Feeds) }); !strings.Contains(fmt.Sprint(err), "TIMED_OUT") || did.submits > 1 {
+			t.Errorf("a slow run did %+v, and gave %v; want it to time out after one part", did, err)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package webgpu
 import (
 	"slices"
 
+	"ortolan/core/limit"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/webgpu/passes"
@@ -35,7 +36,8 @@ func (l *placement) onGPU(step int) bool { return l.reasons[step] == "" }
 // planned is a step's Memo. Its passes are bound once it has been placed on the GPU.
 type planned struct {
 	*passes.Plan
-	bound []boundPass
+	bound    []boundPass
+	deadline *limit.Deadline
 }
 
 // plan declines what lies beyond the device's limits.
@@ -43,7 +45,7 @@ func (p *Provider) plan(step *provider.Step) *planned {
 	if known, ok := step.Memo.(*planned); ok {
 		return known
 	}
-	plan := &planned{Plan: passes.For(step)}
+	plan := &planned{Plan: passes.For(step), deadline: step.Deadline}
 	step.Memo = plan
 	fits := func(o provider.Operand) bool { return tensor.RoundUp(sizeOf(o), padding) <= p.limits.Binding }
 	for _, pass := range plan.Passes {
@@ -57,7 +59,7 @@ func (p *Provider) plan(step *provider.Step) *planned {
 			return !fits(in.Operand) || in.Packing != nil && !fits(in.Packing.Out)
 		}):
 			plan.Declined = "a tensor exceeds the device's maxStorageBufferBindingSize"
-		case bindings > maxBindings || 4*len(pass.Params) > passes.MaxParams:
+		case bindings > maxBindings || 4*(len(pass.Params)+passes.RangeWords) > passes.MaxParams:
 			plan.Declined = "it has more inputs than one shader can bind"
 		case pass.Groups > p.limits.Workgroups*p.limits.Workgroups:
 			plan.Declined = "it needs more workgroups than one dispatch can have"
@@ -66,11 +68,20 @@ func (p *Provider) plan(step *provider.Step) *planned {
 	return plan
 }
 
-func (p *Provider) place(program *provider.Program) *placement {
+// placeAll puts every step on the GPU that can run there.
+func (p *Provider) placeAll(program *provider.Program) *placement {
 	l := &placement{Program: program, producer: map[*provider.Buffer]int{}}
-	for i, step := range program.Steps {
+	for _, step := range program.Steps {
 		plan := p.plan(step)
-		if l.plans, l.reasons = append(l.plans, plan), append(l.reasons, plan.Declined); !l.onGPU(i) && p.options.Tolerance == 0 && !l.pull(step.In) {
+		l.plans, l.reasons = append(l.plans, plan), append(l.reasons, plan.Declined)
+	}
+	return l
+}
+
+// weigh finds the readbacks, and takes steps off the GPU where that saves one.
+func (l *placement) weigh(selective bool) {
+	for i, step := range l.Steps {
+		if !l.onGPU(i) && !l.pull(step.In) {
 			l.readbacks = append(l.readbacks, i)
 		}
 		for _, out := range step.Out {
@@ -79,16 +90,15 @@ func (p *Provider) place(program *provider.Program) *placement {
 	}
 	for i, out := range l.Outputs {
 		// It is sizes and conditions that the CPU waits for, so those are weighed each for itself.
-		if l.Interrupted && !out.Type.Is(tensor.Floats) && p.options.Tolerance == 0 {
+		if l.Interrupted && !out.Type.Is(tensor.Floats) {
 			l.pull(l.Outputs[i : i+1])
 		}
 	}
 	// A caller who asked for the GPU gets it for any model that needs only the one readback, however small.
-	weighs := p.options.Selective || l.Nested || l.Interrupted || l.readbacks != nil
-	if weighs && p.options.Tolerance == 0 && !l.pull(l.Outputs) && l.Nested {
+	weighs := selective || l.Nested || l.Interrupted || l.readbacks != nil
+	if weighs && !l.pull(l.Outputs) && l.Nested {
 		l.readbacks = append(l.readbacks, len(l.Steps))
 	}
-	return l
 }
 
 // pull moves to the CPU all the GPU steps since the last readback that operands depend on, if that costs
@@ -110,7 +120,10 @@ func (l *placement) pull(operands []provider.Operand) bool {
 	visit(operands)
 	for next := 0; next < len(pulled); next++ {
 		step := l.Steps[pulled[next]]
-		work += stepWork + float64(l.plans[pulled[next]].Products)
+		work += stepWork
+		for _, pass := range l.plans[pulled[next]].Passes {
+			work += float64(pass.Products)
+		}
 		for _, o := range slices.Concat(step.In, step.Out) {
 			if slices.Contains(l.Remote, o.Variable) {
 				return false

@@ -3,6 +3,7 @@ package webgpu
 import (
 	"slices"
 
+	"ortolan/core/limit"
 	"ortolan/core/provider"
 	"ortolan/webgpu/passes"
 )
@@ -10,7 +11,7 @@ import (
 // task is a step on the GPU, with what happens to buffers around it. It holds no object of the device but pipelines.
 type task struct {
 	passes   []boundPass
-	products int
+	deadline *limit.Deadline
 	// uploads come from the CPU, and imports are the caller's buffers. The others are written by the passes.
 	uploads, imports, temporaries, results []provider.Operand
 }
@@ -18,6 +19,7 @@ type task struct {
 type boundPass struct {
 	*passes.Pass
 	pipeline Handle
+	work     int
 	// weights has an entry for each input that is a constant.
 	weights []*weight
 }
@@ -26,12 +28,12 @@ func (p *Provider) newTask(plan *planned) *task {
 	if plan.bound == nil {
 		p.bindPasses(plan)
 	}
-	return &task{passes: plan.bound, products: plan.Products}
+	return &task{passes: plan.bound, deadline: plan.deadline}
 }
 
 func (p *Provider) bindPasses(plan *planned) {
 	for i := range plan.Passes {
-		pass := boundPass{Pass: &plan.Passes[i], pipeline: p.pipeline(plan.Passes[i].Shader), weights: make([]*weight, len(plan.Passes[i].In))}
+		pass := boundPass{Pass: &plan.Passes[i], pipeline: p.pipeline(plan.Passes[i].Shader), work: workOf(&plan.Passes[i]), weights: make([]*weight, len(plan.Passes[i].In))}
 		for k, in := range pass.In {
 			if in.Constant != nil {
 				pass.weights[k] = p.weightOf(in)
@@ -45,7 +47,6 @@ func (p *Provider) bindPasses(plan *planned) {
 }
 
 func (p *Provider) perform(t *task) {
-	p.makeRoom(t.products)
 	for _, o := range t.uploads {
 		o.Variable.Remote = p.stage(o.Variable.Data, false)
 	}
@@ -70,7 +71,7 @@ func (p *Provider) perform(t *task) {
 			}
 			buffers[1+i] = w.buffer
 		}
-		p.record(pass.pipeline, pass.Pass, buffers[:1+len(pass.In)]...)
+		p.recordInParts(pass, t.deadline, buffers[:1+len(pass.In)])
 	}
 }
 
@@ -166,10 +167,11 @@ func (l *placement) assignBuffers(tasks []*task, t *transfers) {
 
 // Schedule implements provider.Accelerator.
 func (p *Provider) Schedule(program *provider.Program) provider.Schedule {
-	l := p.place(program)
+	l := p.placeAll(program)
 	if p.options.Tolerance != 0 {
 		return p.verifying(l)
 	}
+	l.weigh(p.options.Selective)
 	tasks, t := make([]*task, len(l.Steps)), l.findDownloads()
 	for i, plan := range l.plans {
 		if l.onGPU(i) {

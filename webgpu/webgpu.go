@@ -37,6 +37,8 @@ type Provider struct {
 	weights   map[weightKey]*weight
 	pool      pool
 	batch     batch
+	// timedPart is the most work in one submit of a run that has a time limit.
+	timedPart int
 	// fetched holds the outputs that come back to the CPU.
 	fetched [][]byte
 
@@ -47,7 +49,7 @@ type Provider struct {
 
 // New returns a provider that holds objects of the device until Release.
 func New(device Device, options Options) *Provider {
-	p := &Provider{options: options, device: device, limits: device.Limits(), pipelines: map[string]Handle{}, weights: map[weightKey]*weight{}}
+	p := &Provider{options: options, device: device, limits: device.Limits(), pipelines: map[string]Handle{}, weights: map[weightKey]*weight{}, timedPart: minPart}
 	p.pool.device, p.pool.limit = device, p.limits.Binding
 	return p
 }

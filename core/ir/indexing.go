@@ -23,7 +23,7 @@ type Locate struct{ Extents, Strides, Steps dim.Shape }
 
 // Scatter copies its first input, [R, W], and then writes row i of the second, [N, W], to the row that
 // entry i of the third names. Those entries are int32, come from Locate, and lie from 0 to R - 1.
-// Without Combines any type is moved, and a row that is named twice gets one of its updates: on a CPU, the last.
+// Without Combines any type is moved, and a row that is named twice gets the last of its updates.
 // With Combines the type is a Computable one, and each update joins the row by Kind: Sum, Product, Max or Min.
 type Scatter struct {
 	Combines bool

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Browser, chromium, type Page } from "playwright-core";
+import { HARDWARE_GPU } from "./gpu.ts";
 import { onPath, run, tool } from "./project.ts";
+import { serve } from "./server.ts";
 
 function findChromium(): string | undefined {
   const installed = ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", chromium.executablePath()];
@@ -24,8 +26,20 @@ export function ensureChromium(): string {
   return path;
 }
 
-export const launch = (flags: string[] = []): Promise<Browser> =>
-  chromium.launch({ executablePath: ensureChromium(), args: ["--disable-quic", ...flags] });
+/** Headless Chromium drops the first request for a hardware adapter, so this makes one that nothing depends on. */
+async function wakeGpu(browser: Browser): Promise<void> {
+  const [server, page] = [await serve({}), await browser.newPage()];
+  await page.goto(server.origin);
+  await page.evaluate("navigator.gpu.requestAdapter()");
+  await page.close();
+  server.close();
+}
+
+export async function launch(flags: string[] = []): Promise<Browser> {
+  const browser = await chromium.launch({ executablePath: ensureChromium(), args: ["--disable-quic", ...flags] });
+  if (HARDWARE_GPU.every((flag) => flags.includes(flag))) await wakeGpu(browser);
+  return browser;
+}
 
 /** Opens an empty page with one script tag for each path. */
 export async function openPage(browser: Browser, origin: string, scripts: string[]): Promise<Page> {

@@ -21,6 +21,7 @@ func (p *Plan) floatArithmetic(step *provider.Step, e ir.Epilogue, affine []prov
 	return arithmetic{
 		left: func(b *builder, aligned bool) {
 			b.quads("a", Input{Operand: step.In[0]}, aligned)
+			b.choice("WHOLE_QUADS", aligned)
 			b.declare("fn centred(weights: vec4f, column: u32) -> vec4f { return weights; }")
 		},
 		finish: func(b *builder, aligned bool, place [4]int) {

@@ -7,10 +7,14 @@ import (
 	"ortolan/shaders"
 )
 
+const maxHeadWidth = 512
+
+// The sizes that attention.wgsl and attention_tiled.wgsl are written for.
 const (
-	// attentionColumns is COLUMNS in attention.wgsl, and so the smallest team.
 	attentionColumns = 16
-	maxHeadWidth     = 512
+	attentionThreads = 128
+	attentionQueries = 4 * attentionThreads / attentionColumns
+	attentionBlock   = 4 * attentionColumns
 )
 
 func (p *Plan) attention(step *provider.Step, op ir.Attention) {
@@ -33,15 +37,8 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 		b.declare("fn maskAt(at: vec4u) -> vec4f { return vec4f(); }")
 	}
 	b.results("f32", out, inQuads(out))
-	b.constant("WIDTHS", tensor.DivideUp(h.Width, 4*attentionColumns))
-	// With few queries, larger teams split the keys among more threads.
-	quads := tensor.DivideUp(h.Queries, 4)
-	team := max(min(powerOfTwoAbove(busyThreads/(h.Batch*h.Heads*quads)), powerOfTwoAbove(h.Keys), threads), attentionColumns)
-	groupsOfHead := tensor.DivideUp(quads, threads/team)
+	b.choice("ALIGNED", aligned)
 	b.list("reads", reads)
-	b.param("team", team)
-	b.param("spacing", 1)
-	b.param("groupsOfHead", groupsOfHead)
 	b.param("heads", h.Heads)
 	b.param("group", h.Group)
 	b.param("queries", h.Queries)
@@ -50,6 +47,24 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 	b.param("depth", h.Depth)
 	b.param("width", h.Width)
 	b.float("scale", float32(op.Scale))
-	b.run(h.Batch*h.Heads*groupsOfHead, shaders.Float, shaders.Team, shaders.Attention)
-	p.Products = h.Batch * h.Heads * h.Queries * h.Keys * (h.Depth + h.Width)
+	b.flag("replaces", op.Replaces)
+	b.float("hides", ir.HidesScore)
+	b.include(shaders.Float, shaders.Attention)
+	widths := tensor.DivideUp(h.Width, 4*attentionColumns)
+	unrolled := func(part string) string {
+		return unroll(unroll(unroll(part, "#", 4), "$", widths), "~", attentionColumns)
+	}
+	b.pass.Products = h.Batch * h.Heads * h.Queries * h.Keys * (h.Depth + h.Width)
+	keysOfBlock := attentionBlock
+	if h.Queries == 1 {
+		keysOfBlock = threads
+		b.param("team", threads)
+		b.param("spacing", 1)
+		b.run(h.Batch*h.Heads, shaders.Team, unrolled(shaders.AttentionRow))
+	} else {
+		b.threads = attentionThreads
+		b.choice("CAUSAL", op.Causal)
+		b.run(h.Batch*h.Heads*tensor.DivideUp(h.Queries, attentionQueries), unrolled(shaders.AttentionTiled))
+	}
+	p.loops(tensor.DivideUp(h.Keys, keysOfBlock) * tensor.DivideUp(h.Depth+h.Width, 16))
 }

@@ -154,14 +154,13 @@ func (b *builder) units(name string, bits int, in provider.Operand) {
 func (b *builder) defers() { b.pass.Defers = true }
 
 // shader ends the text.
-func (b *builder) shader(groups int) Shader {
+func (b *builder) shader() Shader {
 	if b.pass.Defers {
 		b.declare("@group(0) @binding(%d) var<storage, read_write> status: atomic<u32>;", 2+len(b.pass.In))
 		b.declare("fn deferToCPU() { atomicStore(&status, 1u); }")
 	}
 	b.constant("THREADS", b.threads)
-	b.param("groups", groups)
-	b.declare("struct Params {%s}\n@group(0) @binding(0) var<uniform> p: Params;", b.fields)
+	b.declare("struct Params {%sfirst:u32,end:u32,}\n@group(0) @binding(0) var<uniform> p: Params;", b.fields)
 	b.include(shaders.Entry)
 	for _, part := range b.parts {
 		b.text = append(b.text, part...)
@@ -172,7 +171,7 @@ func (b *builder) shader(groups int) Shader {
 // run ends a pass whose parts have the function run.
 func (b *builder) run(groups int, parts ...string) {
 	b.include(parts...)
-	b.pass.Shader, b.pass.Groups = b.shader(groups), groups
+	b.pass.Shader, b.pass.Groups = b.shader(), int(b.word(groups))
 	b.plan.Passes = append(b.plan.Passes, b.pass)
 }
 

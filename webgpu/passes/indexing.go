@@ -71,7 +71,16 @@ func (p *Plan) scatter(step *provider.Step, op ir.Scatter) {
 		return
 	}
 	p.copy(out, step.In[0])
+	last := temporary(tensor.Int32, out.Shape[0])
+	for _, statement := range []string{"atomicStore(&out[rows[i]], 0u)", "atomicMax(&out[rows[i]], i)"} {
+		b := p.begin()
+		b.read("rows", "u32", step.In[2])
+		b.write("atomic<u32>", last)
+		b.declare("fn each(i: u32) { %s; }", statement)
+		b.each(updates.Shape[0])
+	}
 	b := p.begin()
+	b.read("last", "u32", last)
 	b.units("x", u.bits, updates)
 	b.read("rows", "u32", step.In[2])
 	b.write(unitType(u.bits), out)

@@ -47,21 +47,31 @@ func powerOfTwoAbove(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 // busyThreads is about how many invocations keep a mid-range GPU busy.
 const busyThreads = 32 << 10
 
+const oneThread = "too much of its work would fall to one thread"
+
 // loops declines a step in which one invocation would go through too many rounds. The CPU is
 // faster at such work, a hardware GPU may be reset during it, and lavapipe cuts a loop short at 65,535.
 func (p *Plan) loops(rounds int) {
 	const most = 1 << 14
 	if rounds > most {
-		p.decline("too much of its work would fall to one thread")
+		p.decline(oneThread)
 	}
 }
 
-// teams ends a pass in which a team shares each of lines lines. The values of a line are contiguous, or else neighbouring lines are.
-func (b *builder) teams(lines, length int, contiguous bool, part string) {
+// teamFor gives the number of threads that share each of lines lines. The values of a line are contiguous, or else neighbouring lines are.
+func teamFor(lines, length int, contiguous bool) int {
 	const perThread, coalesced = 4, 8
-	team, spacing := min(powerOfTwoAbove(length/perThread), threads), 1
+	team := min(powerOfTwoAbove(length/perThread), threads)
+	if contiguous {
+		return team
+	}
+	return min(team, powerOfTwoAbove(busyThreads/lines), threads/min(powerOfTwoAbove(lines), coalesced))
+}
+
+// teams ends a pass in which a team shares each line.
+func (b *builder) teams(lines, length int, contiguous bool, part string) {
+	team, spacing := teamFor(lines, length, contiguous), 1
 	if !contiguous {
-		team = min(team, powerOfTwoAbove(busyThreads/lines), threads/min(powerOfTwoAbove(lines), coalesced))
 		spacing = threads / team
 	}
 	b.plan.loops(length / team)
@@ -71,8 +81,15 @@ func (b *builder) teams(lines, length int, contiguous bool, part string) {
 	b.run(tensor.DivideUp(lines, threads/team), shaders.Team, part)
 }
 
-// longestLine bounds what one team reduces, where there are too few lines to keep a GPU busy.
-const longestLine = 32 << 10
+// piecesFor cuts lines that are too few to keep a GPU busy, or too long for one team, where that pays for a second pass.
+func piecesFor(lines, length int, contiguous bool) int {
+	const perThread, leastGain, longest = 4, 6, 32 << 10
+	team := teamFor(lines, length, contiguous)
+	if pieces := min(length/team/perThread, busyThreads/(lines*team)); pieces >= leastGain {
+		return max(pieces, tensor.DivideUp(length, longest))
+	}
+	return tensor.DivideUp(length, longest)
+}
 
 func (p *Plan) reduce(step *provider.Step, op ir.Reduce) {
 	in := step.In[0]
@@ -90,7 +107,8 @@ func (p *Plan) reduce(step *provider.Step, op ir.Reduce) {
 		in, extent = out, pieces
 	}
 	count := extent
-	if pieces := tensor.DivideUp(extent, longestLine); pieces > 1 && op.Kind < ir.ArgMax {
+	if pieces := piecesFor(outer*inner, extent, inner == 1); pieces > 1 && op.Kind < ir.ArgMax {
+		pieces = tensor.DivideUp(extent, tensor.DivideUp(extent, pieces)) // None may be empty.
 		pass(temporary(tensor.Float32, outer, pieces, inner), pieces, 1)
 	}
 	pass(step.Out[0], 1, count)

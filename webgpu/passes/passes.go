@@ -13,8 +13,12 @@ import (
 	"ortolan/core/tensor"
 )
 
-// MaxParams is the size in bytes of every shader's uniform binding.
-const MaxParams = 2048
+// MaxParams is the size in bytes of every shader's uniform binding. It holds a pass's Params, and
+// then RangeWords more: the first workgroup of a dispatch, and the one after its last.
+const (
+	MaxParams  = 2048
+	RangeWords = 2
+)
 
 // Shader is a compute shader with the entry point main. Its bindings in group 0 are the
 // parameters, the result, Reads read-only buffers and, if it Defers, the status word.
@@ -26,7 +30,7 @@ type Shader struct {
 	Defers bool
 }
 
-// Pass is one dispatch.
+// Pass is one dispatch. Its workgroups are independent, so it may be cut into several.
 type Pass struct {
 	Shader
 	Params []uint32
@@ -34,6 +38,8 @@ type Pass struct {
 	// Out is the step's result, or a variable that lives until the step's end.
 	Out    provider.Operand
 	Groups int
+	// Products counts the multiplications of a pass that has many for each result.
+	Products int
 }
 
 // Input is what a pass reads.
@@ -48,8 +54,6 @@ type Plan struct {
 	Passes []Pass
 	// Standby has the shaders that the step would use at other sizes.
 	Standby []Shader
-	// Products counts the multiplications of a step that has many for each result.
-	Products int
 	// Declined says why the step cannot run on a GPU. It is empty otherwise.
 	Declined string
 }

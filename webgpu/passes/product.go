@@ -1,9 +1,6 @@
 package passes
 
 import (
-	"fmt"
-	"sync"
-
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -23,66 +20,19 @@ type product struct {
 }
 
 func (x product) describe(b *builder) {
+	b.pass.Products = x.out.Count() * x.depth
 	b.param("rows", x.rows)
 	b.param("columns", x.columns)
 	b.param("depth", x.depth)
 	x.finish(b)
 }
 
-// tiling has the constants of tiled.wgsl. Each fits the 16 KiB of workgroup memory that all devices have.
-type tiling struct {
-	across, down, split, each, depth int
-	source                           func() string
-}
-
-func newTiling(across, down, split, each, depth int) tiling {
-	return tiling{across, down, split, each, depth, sync.OnceValue(func() string {
-		constants := fmt.Sprintf("const ACROSS = %du;\nconst DOWN = %du;\nconst SPLIT = %du;\nconst EACH = %du;\nconst DEPTH = %du;\n", across, down, split, each, depth)
-		return constants + unroll(unroll(shaders.Tiled, "#", each), "$", each*depth/4/across/split)
-	})}
-}
-
-func (t tiling) threads() int { return t.across * t.down * t.split }
-
-func (t tiling) groups(x product) int {
-	return tensor.DivideUp(x.columns, 4*t.across) * tensor.DivideUp(x.rows, t.down*t.each) * tensor.Count(x.batch.Extents)
-}
-
-// The tilings, named by their rows and columns. The smallest split the inner dimension, to make work for more threads.
-var (
-	tile128x64 = newTiling(16, 16, 1, 8, 16)
-	tile64x64  = newTiling(16, 16, 1, 4, 16)
-	tile64x32  = newTiling(8, 8, 1, 8, 8)
-	tile64x16  = newTiling(4, 16, 1, 4, 8)
-	tile32x32  = newTiling(8, 8, 1, 4, 16)
-	tile16x16  = newTiling(4, 4, 4, 4, 32)
-	tileDeep   = newTiling(4, 4, 16, 4, 64)
-)
-
-// tilings lists the candidates, from the largest tile down. Where sizes vary, each is compiled in advance, so there are only two.
-func (x product) tilings() []tiling {
-	large := []tiling{tile128x64, tile64x64}
-	switch {
-	case !x.out.Fixed(len(x.out.Shape) - 1):
-	case x.columns <= 16:
-		large = []tiling{tile64x16}
-	case tensor.DivideUp(x.columns, 32)%2 == 1 && x.columns < 256:
-		large = []tiling{tile64x32}
-	}
-	if fixed(x.out) {
-		return append(large, tile32x32, tile16x16, tileDeep)
-	}
-	return []tiling{large[len(large)-1], tile16x16}
-}
-
-// suits reports whether a tiling keeps a GPU busy, or the next would split an inner dimension that is too short for it.
-func (t tiling) suits(x product, next tiling) bool {
-	const leastRounds = 4
-	return t.groups(x)*t.threads() >= busyThreads/2 || next.split > 1 && x.depth < leastRounds*next.depth
+// groups counts the tiles of a size.
+func (x product) groups(rows, columns int) int {
+	return tensor.DivideUp(x.rows, rows) * tensor.DivideUp(x.columns, columns) * tensor.Count(x.batch.Extents)
 }
 
 func (p *Plan) multiply(x product) {
-	p.Products = x.out.Count() * x.depth
 	begin := func() *builder {
 		b := p.begin()
 		x.operands(b)
@@ -94,21 +44,19 @@ func (p *Plan) multiply(x product) {
 		p.vectorProduct(x, begin())
 		return
 	}
-	tilings, chosen := x.tilings(), 0
-	for chosen < len(tilings)-1 && !tilings[chosen].suits(x, tilings[chosen+1]) {
-		chosen++
-	}
-	p.loops(x.depth / tilings[chosen].depth)
-	for i, t := range tilings {
-		if i != chosen && fixed(x.out) {
+	tilings := x.tilings()
+	chosen := x.choose(tilings)
+	p.loops(x.depth / chosen.depth)
+	for _, t := range tilings {
+		if t != chosen && fixed(x.out) && x.fixedDepth {
 			continue
 		}
 		b := begin()
-		b.threads = t.threads()
-		if b.include(t.source()); i == chosen {
-			b.run(t.groups(x))
+		b.threads = t.threads
+		if b.include(t.source()); t == chosen {
+			b.run(x.groups(t.rows, t.columns))
 		} else {
-			p.Standby = append(p.Standby, b.shader(0))
+			p.Standby = append(p.Standby, b.shader())
 		}
 	}
 }
@@ -147,5 +95,5 @@ func (p *Plan) vectorProduct(x product, b *builder) {
 	}
 	p.loops(x.depth / (4 * b.threads / across))
 	b.constant("ACROSS", across)
-	b.run(tiling{across: across, down: 1, each: 1}.groups(x), shaders.Vector)
+	b.run(x.groups(1, 4*across), shaders.Vector)
 }

@@ -46,6 +46,7 @@ func (p *Plan) integerProduct(step *provider.Step, r ir.Requantization, e ir.Epi
 	schedule(arithmetic{
 		left: func(b *builder, aligned bool) {
 			b.quads("codes", Input{Operand: step.In[0]}, aligned)
+			b.choice("WHOLE_QUADS", aligned)
 			b.read("table", "vec4f", entries)
 			b.vector("codes", [4]int{r.Zero, r.Least, r.Greatest})
 			b.include(shaders.Float, shaders.Requantize)
@@ -116,5 +117,4 @@ func (p *Plan) blockMatMul(step *provider.Step, op ir.BlockMatMul) {
 	b.constant("BITS", bits)
 	b.constant("SIGN", -least)
 	b.teams(tensor.DivideUp(columns, 4), depth*bits/32, true, shaders.BlockVector)
-	p.Products = columns * depth
 }

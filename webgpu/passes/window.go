@@ -51,14 +51,17 @@ func (p *Plan) pool(step *provider.Step, op ir.Pool) {
 	b.window(sliders)
 	b.param("inner", inner/lanes)
 	b.flag("countPadding", op.CountPadding)
-	b.each(out.Count()/lanes, shaders.Pool)
 	taps := 1
 	for _, s := range sliders {
 		taps *= min(s.Kernel, s.In)
 	}
 	p.loops(taps)
-	p.Products = out.Count() * taps
+	b.pass.Products = out.Count() * taps
+	b.each(out.Count()/lanes, shaders.Pool)
 }
+
+// maxQuotient keeps window_rows.wgsl's quotients exact.
+const maxQuotient = 1 << 20
 
 // depthwisePixels is PIXELS in depthwise.wgsl.
 const depthwisePixels = 4
@@ -71,7 +74,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		taps: tensor.Count(weights.Shape[2:]), columnMajor: true,
 	}
 	x := product{
-		out: out, rows: out.Count() / filters, columns: m.columns, depth: m.taps * m.channels,
+		out: out, rows: out.Count() / filters, columns: m.columns, depth: m.taps * m.channels, fixedDepth: fixed(weights),
 		finish: func(b *builder) {
 			numbers.finish(b, inQuads(out) && m.columns%4 == 0, [4]int{filters, m.columns, m.columns})
 		},
@@ -84,9 +87,13 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		b.columns(m)
 		x.describe(b)
 		width := sliders[len(sliders)-1].Out
-		b.each(x.rows/width*tensor.DivideUp(width, depthwisePixels)*tensor.DivideUp(filters, 4), unroll(shaders.Depthwise, "#", depthwisePixels))
+		taps := 3
+		if fixed(weights) && weights.Shape[len(weights.Shape)-1]%5 == 0 {
+			taps = 5
+		}
+		b.constant("TAPS", taps)
+		b.each(x.rows/width*tensor.DivideUp(width, depthwisePixels)*tensor.DivideUp(filters, 4), unroll(unroll(shaders.Depthwise, "#", depthwisePixels), "$", taps))
 		p.loops(m.taps)
-		p.Products = out.Count() * m.taps
 		return
 	}
 	x.batch = tensor.Walk{Extents: []int{op.Groups}, Strides: [][]int{{m.channels}, {m.groupSize()}, {m.columns}}}
@@ -100,7 +107,13 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		}
 		b.window(sliders)
 		b.param("pixelSize", channels)
-		b.choice("WHOLE_QUADS", aligned)
+		if x.depth > maxQuotient {
+			p.decline(oneThread)
+		}
+		axes, _ := provider.ThreeAxes(sliders)
+		b.float("perTap", 1/float32(m.channels))
+		b.float("perLine", 1/float32(m.channels*axes[2].Kernel))
+		b.float("perPlane", 1/float32(m.channels*axes[2].Kernel*axes[1].Kernel))
 		b.include(shaders.WindowRows)
 	}
 	p.multiply(x)

@@ -1,5 +1,4 @@
 import { type Connection, messageOf } from "./connect.ts";
-import { MAP_READ } from "./resident.ts";
 
 type DeviceObject = GPUBuffer | GPUBindGroup | GPUComputePipeline;
 
@@ -170,8 +169,8 @@ export class Bridge {
       }
       device.queue.submit([encoder.finish()]);
       if (end > 0)
-        unread = staging
-          .mapAsync(MAP_READ, 0, end)
+        unread = this.connection
+          .map(staging, end)
           .then(undefined, (cause) =>
             this.connection.explain(`the results could not be read from the GPU (${messageOf(cause)})`),
           );

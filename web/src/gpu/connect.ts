@@ -12,6 +12,10 @@ export interface GpuRequest {
 const COMPUTE_STAGE = 4;
 const MAX_SHARED_PIPELINES = 256;
 const LOSS_MILLISECONDS = 50;
+/** After so long, the browser's own delay in noticing the end of a run no longer matters. */
+const PROMPT_MILLISECONDS = 10;
+/** The value of GPUMapMode.READ, which exists only where WebGPU does. */
+const MAP_READ = 1;
 
 /** What all sessions on one device share. */
 export class Connection {
@@ -42,6 +46,27 @@ export class Connection {
       this.#whenLost,
       new Promise<string>((done) => setTimeout(done, LOSS_MILLISECONDS, otherwise)),
     ]);
+  }
+
+  /**
+   * Maps the start of a buffer once the GPU is done with it. Chromium looks for finished work only every 2 ms,
+   * or when a command arrives. So a wait begins with a series of empty commands, each sent when the last is answered.
+   */
+  async map(buffer: GPUBuffer, size: number): Promise<void> {
+    const mapped = buffer.mapAsync(MAP_READ, 0, size);
+    let until = performance.now() + PROMPT_MILLISECONDS;
+    const prompt = async () => {
+      while (performance.now() < until) {
+        this.device.pushErrorScope("validation");
+        await this.device.popErrorScope();
+      }
+    };
+    prompt().catch(() => {});
+    try {
+      await mapped;
+    } finally {
+      until = 0;
+    }
   }
 
   /** As webgpu.Layout describes it. */

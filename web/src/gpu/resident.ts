@@ -6,8 +6,8 @@ import { failure } from "../error.ts";
 import { Tensor } from "../tensor.ts";
 import { type Connection, messageOf } from "./connect.ts";
 
-// The values of GPUMapMode and GPUBufferUsage, which exist only where WebGPU does.
-export const MAP_READ = 1;
+// The values of GPUBufferUsage, which exists only where WebGPU does.
+const MAP_READ = 1;
 export const COPY_SRC = 4;
 const COPY_DST = 8;
 
@@ -23,7 +23,7 @@ async function download(connection: Connection, buffer: GPUBuffer, bytes: number
   encoder.copyBufferToBuffer(buffer, 0, staging, 0, size);
   device.queue.submit([encoder.finish()]);
   try {
-    const [error] = await Promise.all([device.popErrorScope(), staging.mapAsync(MAP_READ)]);
+    const [error] = await Promise.all([device.popErrorScope(), connection.map(staging, size)]);
     if (error) throw error;
     return staging.getMappedRange().slice(0, bytes);
   } catch (cause) {
