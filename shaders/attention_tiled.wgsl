@@ -1,6 +1,6 @@
 // Attention for QUERIES queries of a head, as two products whose tiles pass through workgroup memory.
 // A thread has four queries, one in each lane of a vec4, and scores four keys of each block for them.
-// A line with # is repeated four times, one with ~ sixteen times, and one with $ for each of WIDTHS.
+// A line with # is repeated four times, one with ? sixteen times, and one with $ for each of WIDTHS.
 const QUERIES = 4u * THREADS / COLUMNS;
 const BLOCK = 4u * COLUMNS;
 // The spare places keep neighbouring threads in different banks of memory.
@@ -77,7 +77,7 @@ fn run(group: u32, thread: u32) {
     tile[thread] = max(max(scores0, scores1), max(scores2, scores3));
     workgroupBarrier();
     let last = peak;
-    peak = max(peak, tile[thread - across + ~u]);
+    peak = max(peak, tile[thread - across + ?u]);
     let shrink = decays(last - peak);
     let weight# = decays(scores# - peak);
     weights[thread / COLUMNS * BLOCK + #u * COLUMNS + across] = weight#;
@@ -88,6 +88,6 @@ fn run(group: u32, thread: u32) {
   tile[thread] = total;
   workgroupBarrier();
   total = vec4f();
-  total += tile[thread - across + ~u];
+  total += tile[thread - across + ?u];
   storeResult(batch, head, queries[#], ($u * COLUMNS + across) * 4u, sums$[#], total[#]);
 }

@@ -10,12 +10,24 @@ fn keepNaN(result: f32, a: f32, b: f32) -> f32 { return select(fromBits(0x7fc000
 fn greater(a: f32, b: f32) -> f32 { return keepNaN(max(a, b), a, b); }
 fn lesser(a: f32, b: f32) -> f32 { return keepNaN(min(a, b), a, b); }
 
-// A GPU's quotient may be 2.5 units in the last place off. One correction makes 6 / 3 give 2.
-// Drivers cancel the correction by algebra, unless the quotient passes through a zero that they cannot foresee.
+// Passes a value through a zero that the driver cannot foresee, so that it cannot rearrange the arithmetic around it.
+fn opaque(x: f32) -> f32 { return fromBits(bitcast<u32>(x) | (p.end >> 31u)); }
+
+// Two parts of 12 bits each, whose products are exact. WGSL's fma need not be.
+fn halves(x: f32) -> vec2f {
+  let high = fromBits(bitcast<u32>(x) & 0xfffff000u);
+  return vec2(high, opaque(x - high));
+}
+
+// A GPU's quotient may be 2.5 units in the last place off. Correcting it by its remainder makes 6 / 3 give 2.
 fn divide(a: f32, b: f32) -> f32 {
-  let quotient = fromBits(bitcast<u32>(a / b) | (p.end >> 31u));
-  let correction = fma(-quotient, b, a) / b;
-  return select(quotient, quotient + correction, isFinite(correction) && correction != 0.0);
+  let quotient = opaque(a / b);
+  let q = halves(quotient);
+  let d = halves(b);
+  let correction = (opaque(opaque(opaque(a - q.x * d.x) - q.x * d.y) - q.y * d.x) - q.y * d.y) / b;
+  // Any greater correction comes of an overflow or an underflow.
+  let small = correction != 0.0 && magnitude(correction) + (21u << 23u) <= magnitude(quotient);
+  return select(quotient, quotient + correction, small && isFinite(quotient));
 }
 
 // For arguments of 0 or less, where the built-in function is accurate enough.

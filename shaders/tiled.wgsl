@@ -1,7 +1,7 @@
 // A product of matrices, in tiles that pass through workgroup memory. The threads are a block of
 // ACROSS by DOWN by SPLIT. Each sums four rows by four columns, over its share of the inner dimension.
 // It loads the next tiles before it multiplies the present ones, which hides the memory's delay.
-// A line with # is repeated for each of those rows, and one with $ or ~ for each quad that a thread loads of A or of B.
+// A line with # is repeated for each of those rows, and one with $ or ? for each quad that a thread loads of A or of B.
 const ROWS = DOWN * 4u;
 const QUADS = DEPTH / 4u;
 const B_TILE = ROWS * QUADS;
@@ -27,14 +27,14 @@ fn run(group: u32, thread: u32) {
 
   let loaded$ = rowOfA(origins.x, min(firstRow + (thread + $u * THREADS) / QUADS, p.rows - 1u));
   var nextA$ = quadOfA(loaded$, thread % QUADS * 4u);
-  var nextB~ = quadOfB(origins.yz, (thread + ~u * THREADS) / ACROSS, column);
+  var nextB? = quadOfB(origins.yz, (thread + ?u * THREADS) / ACROSS, column);
   var sum# = Quad();
   for (var k = DEPTH; k < p.depth + DEPTH; k += DEPTH) {
     tile[thread + $u * THREADS] = nextA$;
-    tile[B_TILE + thread + ~u * THREADS] = nextB~;
+    tile[B_TILE + thread + ?u * THREADS] = nextB?;
     workgroupBarrier();
     nextA$ = quadOfA(loaded$, k + thread % QUADS * 4u);
-    nextB~ = quadOfB(origins.yz, k + (thread + ~u * THREADS) / ACROSS, column);
+    nextB? = quadOfB(origins.yz, k + (thread + ?u * THREADS) / ACROSS, column);
     for (var n = 0u; n < QUADS / SPLIT; n++) {
       let quad = n * SPLIT + share;
       let b# = tile[B_TILE + (4u * quad + #u) * ACROSS + across];

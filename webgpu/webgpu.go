@@ -33,7 +33,7 @@ type Provider struct {
 	options   Options
 	device    Device
 	limits    Limits
-	pipelines map[string]Handle
+	pipelines map[passes.Shader]Handle
 	weights   map[weightKey]*weight
 	pool      pool
 	batch     batch
@@ -49,7 +49,7 @@ type Provider struct {
 
 // New returns a provider that holds objects of the device until Release.
 func New(device Device, options Options) *Provider {
-	p := &Provider{options: options, device: device, limits: device.Limits(), pipelines: map[string]Handle{}, weights: map[weightKey]*weight{}, timedPart: minPart}
+	p := &Provider{options: options, device: device, limits: device.Limits(), pipelines: map[passes.Shader]Handle{}, weights: map[weightKey]*weight{}, timedPart: minPart}
 	p.pool.device, p.pool.limit = device, p.limits.Binding
 	return p
 }
@@ -121,10 +121,10 @@ func (p *Provider) Release() {
 func layoutOf(shader passes.Shader) Layout { return Layout{uint32(shader.Reads), shader.Defers} }
 
 func (p *Provider) pipeline(shader passes.Shader) Handle {
-	pipeline := p.pipelines[shader.Source]
+	pipeline := p.pipelines[shader]
 	if pipeline == 0 {
-		pipeline = p.device.CreatePipeline(shader.Source, layoutOf(shader))
-		p.pipelines[shader.Source] = pipeline
+		pipeline = p.device.CreatePipeline(shader.Source(), layoutOf(shader))
+		p.pipelines[shader] = pipeline
 	}
 	return pipeline
 }

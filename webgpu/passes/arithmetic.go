@@ -90,5 +90,5 @@ func (b *builder) epilogue(step *provider.Step, e ir.Epilogue, affine []provider
 	b.float("gateBias", e.GateBias)
 	b.float("postScale", e.PostScale)
 	b.float("postBias", e.PostBias)
-	b.include(shaders.Float, shaders.Epilogue)
+	b.include(&shaders.Float, &shaders.Epilogue)
 }

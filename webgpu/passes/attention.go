@@ -49,22 +49,19 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 	b.float("scale", float32(op.Scale))
 	b.flag("replaces", op.Replaces)
 	b.float("hides", ir.HidesScore)
-	b.include(shaders.Float, shaders.Attention)
-	widths := tensor.DivideUp(h.Width, 4*attentionColumns)
-	unrolled := func(part string) string {
-		return unroll(unroll(unroll(part, "#", 4), "$", widths), "~", attentionColumns)
-	}
+	b.include(&shaders.Float, &shaders.Attention)
+	b.repeat(4, tensor.DivideUp(h.Width, 4*attentionColumns), attentionColumns)
 	b.pass.Products = h.Batch * h.Heads * h.Queries * h.Keys * (h.Depth + h.Width)
 	keysOfBlock := attentionBlock
 	if h.Queries == 1 {
 		keysOfBlock = threads
 		b.param("team", threads)
 		b.param("spacing", 1)
-		b.run(h.Batch*h.Heads, shaders.Team, unrolled(shaders.AttentionRow))
+		b.run(h.Batch*h.Heads, &shaders.Team, &shaders.AttentionRow)
 	} else {
 		b.threads = attentionThreads
 		b.choice("CAUSAL", op.Causal)
-		b.run(h.Batch*h.Heads*tensor.DivideUp(h.Queries, attentionQueries), unrolled(shaders.AttentionTiled))
+		b.run(h.Batch*h.Heads*tensor.DivideUp(h.Queries, attentionQueries), &shaders.AttentionTiled)
 	}
 	p.loops(tensor.DivideUp(h.Keys, keysOfBlock) * tensor.DivideUp(h.Depth+h.Width, 16))
 }

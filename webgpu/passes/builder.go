@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
@@ -23,7 +21,6 @@ type builder struct {
 	threads int
 	// text has the declarations, and fields those of the parameters' struct.
 	text, fields []byte
-	parts        []string
 }
 
 func (p *Plan) begin() *builder { return &builder{plan: p, threads: threads} }
@@ -33,29 +30,16 @@ func (b *builder) declare(format string, args ...any) {
 }
 
 // include adds parts from package shaders, each only once.
-func (b *builder) include(parts ...string) {
+func (b *builder) include(parts ...*string) {
 	for _, part := range parts {
-		if !slices.Contains(b.parts, part) {
-			b.parts = append(b.parts, part)
+		if all := b.pass.parts[:]; !slices.Contains(all, part) {
+			all[slices.Index(all, nil)] = part
 		}
 	}
 }
 
-// unroll repeats each line of a part that has the mark, with the numbers below count in its place.
-// Not every driver unrolls a loop over an array, and one that does not keeps the array out of registers.
-func unroll(part, mark string, count int) string {
-	var text []byte
-	for line := range strings.Lines(part) {
-		if !strings.Contains(line, mark) || strings.HasPrefix(line, "//") {
-			text = append(text, line...)
-			continue
-		}
-		for i := range count {
-			text = append(text, strings.ReplaceAll(line, mark, strconv.Itoa(i))...)
-		}
-	}
-	return string(text)
-}
+// repeat says how often the parts' lines with each of the marks are written.
+func (b *builder) repeat(counts ...int) { copy(b.pass.repeats[:], counts) }
 
 func (b *builder) constant(name string, value int) { b.declare("const %s = %du;", name, value) }
 
@@ -114,7 +98,7 @@ func (b *builder) walk(w tensor.Walk) {
 	slices.Reverse(axes)
 	b.constant("RANK", len(axes))
 	b.list("axes", axes)
-	b.include(shaders.Walk)
+	b.include(&shaders.Walk)
 }
 
 // bind declares a read-only array.
@@ -161,22 +145,20 @@ func (b *builder) shader() Shader {
 	}
 	b.constant("THREADS", b.threads)
 	b.declare("struct Params {%sfirst:u32,end:u32,}\n@group(0) @binding(0) var<uniform> p: Params;", b.fields)
-	b.include(shaders.Entry)
-	for _, part := range b.parts {
-		b.text = append(b.text, part...)
-	}
-	return Shader{Source: string(b.text), Reads: len(b.pass.In), Defers: b.pass.Defers}
+	b.include(&shaders.Entry)
+	b.pass.declarations, b.pass.Reads = string(b.text), len(b.pass.In)
+	return b.pass.Shader
 }
 
 // run ends a pass whose parts have the function run.
-func (b *builder) run(groups int, parts ...string) {
+func (b *builder) run(groups int, parts ...*string) {
 	b.include(parts...)
 	b.pass.Shader, b.pass.Groups = b.shader(), int(b.word(groups))
 	b.plan.Passes = append(b.plan.Passes, b.pass)
 }
 
 // each ends a pass whose parts have the function each.
-func (b *builder) each(count int, parts ...string) {
+func (b *builder) each(count int, parts ...*string) {
 	b.param("count", count)
-	b.run(tensor.DivideUp(count, threads), append(parts, shaders.Each)...)
+	b.run(tensor.DivideUp(count, threads), append(parts, &shaders.Each)...)
 }

@@ -71,7 +71,7 @@ func (p *Plan) elementwise(step *provider.Step, program expr.Program) {
 	b.constant("RANK", last+1)
 	b.list("axes", mapAxes(walk))
 	b.param("elements", out.Count())
-	b.each(tensor.DivideUp(out.Count(), 4), shaders.Map)
+	b.each(tensor.DivideUp(out.Count(), 4), &shaders.Map)
 }
 
 // scalar makes a program's constant a parameter, so that programs of one form share a pipeline.

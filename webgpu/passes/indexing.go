@@ -13,7 +13,7 @@ import (
 func (b *builder) indices(in provider.Operand) {
 	b.units("indices", in.Type.Bits(), in)
 	b.declare("fn index(i: u32) -> vec2u { return %s; }", decode(in.Type, "indices(i)"))
-	b.include(shaders.Float, shaders.Integer, shaders.Index)
+	b.include(&shaders.Float, &shaders.Integer, &shaders.Index)
 	b.defers()
 }
 
@@ -36,7 +36,7 @@ func (p *Plan) gather(step *provider.Step, op ir.Gather, indices provider.Operan
 		b.declare("fn pick(i: u32) -> u32 { return resolve(index(i), p.extent); }")
 	}
 	b.picks(in, axis, indices.Count(), u.elements)
-	b.store(out, u, out.Count()/u.elements, strip{}, shaders.Gather)
+	b.store(out, u, out.Count()/u.elements, strip{}, &shaders.Gather)
 }
 
 func (p *Plan) iota(out provider.Operand) {
@@ -60,7 +60,7 @@ func (p *Plan) locate(step *provider.Step, op ir.Locate) {
 	b.constant("INDICES", len(indexed))
 	b.list("indexed", indexed)
 	b.walk(step.Located(op))
-	b.store(step.Out[0], unit{32, 1}, step.Out[0].Count(), strip{}, shaders.Locate)
+	b.store(step.Out[0], unit{32, 1}, step.Out[0].Count(), strip{}, &shaders.Locate)
 }
 
 func (p *Plan) scatter(step *provider.Step, op ir.Scatter) {
@@ -85,7 +85,7 @@ func (p *Plan) scatter(step *provider.Step, op ir.Scatter) {
 	b.read("rows", "u32", step.In[2])
 	b.write(unitType(u.bits), out)
 	b.param("width", out.Shape[1]/u.elements)
-	b.each(updates.Count()/u.elements, shaders.Scatter)
+	b.each(updates.Count()/u.elements, &shaders.Scatter)
 }
 
 func (p *Plan) resample(step *provider.Step, op ir.Resample) {
@@ -110,5 +110,5 @@ func (p *Plan) resample(step *provider.Step, op ir.Resample) {
 	b.write("V", out)
 	b.picks(in, op.Axis, out.Shape[op.Axis], lanes)
 	b.param("taps", filter.Taps)
-	b.each(out.Count()/lanes, shaders.Resample)
+	b.each(out.Count()/lanes, &shaders.Resample)
 }

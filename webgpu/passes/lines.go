@@ -19,7 +19,7 @@ func (p *Plan) requireFloat32(in provider.Operand) {
 // floats binds x as an array of V, which is a vec4 if run is a multiple of 4. It returns the number of lanes.
 func (b *builder) floats(x provider.Operand, run int) int {
 	b.plan.requireFloat32(x)
-	b.include(shaders.Float)
+	b.include(&shaders.Float)
 	b.read("x", "V", x)
 	if run%4 == 0 {
 		b.declare("alias V = vec4f;\nconst LANES = 4u;\nfn narrow(v: vec4f) -> V { return v; }")
@@ -32,7 +32,7 @@ func (b *builder) floats(x provider.Operand, run int) int {
 // reduction declares KIND, out, and the function result, which chooses between a value and its position.
 func (b *builder) reduction(kind ir.Reduction, out provider.Operand) {
 	b.constant("KIND", int(kind))
-	b.include(shaders.Reductions)
+	b.include(&shaders.Reductions)
 	if kind >= ir.ArgMax {
 		b.write("vec2i", out)
 		b.declare("fn result(value: vec4f, position: i32) -> vec2i { return vec2(position, position >> 31u); }")
@@ -69,7 +69,7 @@ func teamFor(lines, length int, contiguous bool) int {
 }
 
 // teams ends a pass in which a team shares each line.
-func (b *builder) teams(lines, length int, contiguous bool, part string) {
+func (b *builder) teams(lines, length int, contiguous bool, part *string) {
 	team, spacing := teamFor(lines, length, contiguous), 1
 	if !contiguous {
 		spacing = threads / team
@@ -78,7 +78,7 @@ func (b *builder) teams(lines, length int, contiguous bool, part string) {
 	b.param("lines", lines)
 	b.param("team", team)
 	b.param("spacing", spacing)
-	b.run(tensor.DivideUp(lines, threads/team), shaders.Team, part)
+	b.run(tensor.DivideUp(lines, threads/team), &shaders.Team, part)
 }
 
 // piecesFor cuts lines that are too few to keep a GPU busy, or too long for one team, where that pays for a second pass.
@@ -103,7 +103,7 @@ func (p *Plan) reduce(step *provider.Step, op ir.Reduce) {
 		b.param("pieces", pieces)
 		b.param("pieceSize", tensor.DivideUp(extent, pieces))
 		b.float("divisor", float32(divisor))
-		b.teams(out.Count(), tensor.DivideUp(extent, pieces), inner == 1, shaders.Reduce)
+		b.teams(out.Count(), tensor.DivideUp(extent, pieces), inner == 1, &shaders.Reduce)
 		in, extent = out, pieces
 	}
 	count := extent
@@ -132,22 +132,22 @@ func (p *Plan) accumulate(step *provider.Step, op ir.Accumulate) {
 	b.write("Tally", step.Out[0])
 	b.param("extent", extent)
 	b.param("inner", inner)
-	b.teams(outer*inner, extent, false, shaders.Accumulate)
+	b.teams(outer*inner, extent, false, &shaders.Accumulate)
 }
 
 // rows begins a pass over the last axis, and returns the function that ends it.
-func (p *Plan) rows(step *provider.Step) (b *builder, end func(part string)) {
+func (p *Plan) rows(step *provider.Step) (b *builder, end func(part *string)) {
 	b, in := p.begin(), step.In[0]
 	last := len(in.Shape) - 1
 	extent := in.Shape[last] / b.floats(in, granule(in, last))
 	b.write("V", step.Out[0])
 	b.param("extent", extent)
-	return b, func(part string) { b.teams(in.Count()/in.Shape[last], extent, true, part) }
+	return b, func(part *string) { b.teams(in.Count()/in.Shape[last], extent, true, part) }
 }
 
 func (p *Plan) softmax(step *provider.Step) {
 	_, end := p.rows(step)
-	end(shaders.Softmax)
+	end(&shaders.Softmax)
 }
 
 func (p *Plan) normalize(step *provider.Step, op ir.Normalize) {
@@ -161,5 +161,5 @@ func (p *Plan) normalize(step *provider.Step, op ir.Normalize) {
 	b.declare("fn affine(t: V, column: u32) -> V { return %s; }", affine)
 	b.flag("center", op.Center)
 	b.float("epsilon", float32(op.Epsilon))
-	end(shaders.Normalize)
+	end(&shaders.Normalize)
 }

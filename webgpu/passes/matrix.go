@@ -63,5 +63,5 @@ func (b *builder) columns(m matrix) {
 	b.choice("STRIDED", !contiguous)
 	b.vector("b", strides)
 	b.param("channels", m.channels)
-	b.include(shaders.Columns)
+	b.include(&shaders.Columns)
 }

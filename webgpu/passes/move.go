@@ -26,18 +26,18 @@ func widest(t tensor.Type, runs ...int) unit {
 type strip struct{ width, rowWidth, first int }
 
 // store ends a pass whose parts have the function element, which gives each of count units.
-func (b *builder) store(out provider.Operand, u unit, count int, s strip, parts ...string) {
+func (b *builder) store(out provider.Operand, u unit, count int, s strip, parts ...*string) {
 	b.declare("alias V = %s;", unitType(u.bits))
 	b.write("V", out)
 	if u.bits < 32 {
 		b.constant("BITS", u.bits)
 		b.param("elements", count)
-		b.each(tensor.DivideUp(count, 32/u.bits), append(parts, shaders.StoreWords)...)
+		b.each(tensor.DivideUp(count, 32/u.bits), append(parts, &shaders.StoreWords)...)
 		return
 	}
 	b.choice("STRIP", s != strip{})
 	b.vector("strip", [4]int{s.width, s.rowWidth, s.first})
-	b.each(count, append(parts, shaders.StoreUnits)...)
+	b.each(count, append(parts, &shaders.StoreUnits)...)
 }
 
 // strided copies what a walk of the input reaches from start on. Both count units.
@@ -47,7 +47,7 @@ func (p *Plan) strided(out, in provider.Operand, u unit, start int, walk tensor.
 	b.walk(walk)
 	b.param("start", start)
 	b.param("last", tensor.DivideUp(in.Count(), u.elements)-1)
-	b.store(out, u, tensor.Count(walk.Extents), strip{}, shaders.View)
+	b.store(out, u, tensor.Count(walk.Extents), strip{}, &shaders.View)
 }
 
 func (p *Plan) copy(out, in provider.Operand) {
@@ -103,7 +103,7 @@ func (p *Plan) transpose(out, in provider.Operand, move provider.Move) bool {
 	tiles := tensor.DivideUp(walk.Extents[rows], transposeTile) * tensor.DivideUp(walk.Extents[columns], transposeTile)
 	walk.Extents[rows], walk.Extents[columns] = 1, 1
 	b.walk(walk)
-	b.run(tiles*tensor.Count(walk.Extents), shaders.Transpose)
+	b.run(tiles*tensor.Count(walk.Extents), &shaders.Transpose)
 	return true
 }
 
@@ -175,5 +175,5 @@ func (p *Plan) pad(step *provider.Step, op ir.Pad) {
 	b.constant("MODE", int(op.Mode))
 	b.constant("RANK", len(axes))
 	b.list("axes", axes)
-	b.store(out, u, out.Count()/u.elements, strip{}, shaders.Pad)
+	b.store(out, u, out.Count()/u.elements, strip{}, &shaders.Pad)
 }

@@ -20,16 +20,6 @@ const (
 	RangeWords = 2
 )
 
-// Shader is a compute shader with the entry point main. Its bindings in group 0 are the
-// parameters, the result, Reads read-only buffers and, if it Defers, the status word.
-type Shader struct {
-	Source string
-	Reads  int
-	// Defers is set for a shader that may find data that only the CPU can deal with, such as an index
-	// out of range. It then sets the status word, and the run is repeated on the CPU.
-	Defers bool
-}
-
 // Pass is one dispatch. Its workgroups are independent, so it may be cut into several.
 type Pass struct {
 	Shader

@@ -52,8 +52,7 @@ func (p *Plan) multiply(x product) {
 			continue
 		}
 		b := begin()
-		b.threads = t.threads
-		if b.include(t.source()); t == chosen {
+		if b.tiled(t); t == chosen {
 			b.run(x.groups(t.rows, t.columns))
 		} else {
 			p.Standby = append(p.Standby, b.shader())
@@ -73,7 +72,7 @@ func (p *Plan) matMul(step *provider.Step, op ir.MatMul, numbers arithmetic) {
 		operands: func(b *builder) {
 			numbers.left(b, inQuads(a))
 			b.columns(m)
-			b.include(shaders.PlainRows)
+			b.include(&shaders.PlainRows)
 		},
 		finish: func(b *builder) { numbers.finish(b, inQuads(out), [4]int{sizes.N, sizes.M * sizes.N}) },
 	})
@@ -95,5 +94,5 @@ func (p *Plan) vectorProduct(x product, b *builder) {
 	}
 	p.loops(x.depth / (4 * b.threads / across))
 	b.constant("ACROSS", across)
-	b.run(x.groups(1, 4*across), shaders.Vector)
+	b.run(x.groups(1, 4*across), &shaders.Vector)
 }

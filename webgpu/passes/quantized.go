@@ -17,7 +17,7 @@ func (b *builder) values(name string, in provider.Operand) {
 	}
 	b.declare("fn %sValue(i: u32) -> f32 { return %s; }", name, value)
 	b.declare("fn %sAt(at: vec4u) -> vec4f { return vec4(%[1]sValue(at.x), %[1]sValue(at.y), %[1]sValue(at.z), %[1]sValue(at.w)); }", name)
-	b.include(shaders.Float, shaders.Integer)
+	b.include(&shaders.Float, &shaders.Integer)
 }
 
 // columnTable gathers an integer product's small operands into one, as they would take more bindings than a device has.
@@ -49,7 +49,7 @@ func (p *Plan) integerProduct(step *provider.Step, r ir.Requantization, e ir.Epi
 			b.choice("WHOLE_QUADS", aligned)
 			b.read("table", "vec4f", entries)
 			b.vector("codes", [4]int{r.Zero, r.Least, r.Greatest})
-			b.include(shaders.Float, shaders.Requantize)
+			b.include(&shaders.Float, &shaders.Requantize)
 		},
 		finish: func(b *builder, aligned bool, place [4]int) {
 			const at, scaled = "row * p.place.x + batch * p.place.y + column", "rescaled(sums, batch * p.place.z + column)"
@@ -101,7 +101,7 @@ func (p *Plan) blockMatMul(step *provider.Step, op ir.BlockMatMul) {
 			b.values("zero", step.In[3])
 			b.list("strides", strides)
 			b.param("block", op.Block)
-			b.include(shaders.PlainRows, shaders.Blocks)
+			b.include(&shaders.PlainRows, &shaders.Blocks)
 		},
 		finish: func(b *builder) { floats.finish(b, inQuads(out), [4]int{columns}) },
 	}
@@ -116,5 +116,5 @@ func (p *Plan) blockMatMul(step *provider.Step, op ir.BlockMatMul) {
 	least, _ := codes.Type.Range()
 	b.constant("BITS", bits)
 	b.constant("SIGN", -least)
-	b.teams(tensor.DivideUp(columns, 4), depth*bits/32, true, shaders.BlockVector)
+	b.teams(tensor.DivideUp(columns, 4), depth*bits/32, true, &shaders.BlockVector)
 }

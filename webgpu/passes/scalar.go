@@ -120,7 +120,7 @@ type renderer struct {
 }
 
 func (b *builder) renderer() renderer {
-	b.include(shaders.Float, shaders.Integer)
+	b.include(&shaders.Float, &shaders.Integer)
 	return renderer{b, map[string]bool{}}
 }
 
@@ -133,7 +133,7 @@ func (r renderer) function(signature string, program expr.Program, leaf func(i i
 			return
 		}
 		if in.Type.Is(tensor.Floats) && in.Type != tensor.Float32 {
-			r.include(shaders.Half)
+			r.include(&shaders.Half)
 		}
 		var value string
 		switch {
@@ -199,14 +199,14 @@ func (r renderer) operation(op expr.Op, t tensor.Type) string {
 func (r renderer) support(op expr.Op, floats bool) {
 	switch {
 	case op == expr.Sin || op == expr.Cos:
-		r.include(shaders.Sine)
+		r.include(&shaders.Sine)
 		r.defers()
 	case op == expr.Pow:
-		r.include(shaders.Power)
+		r.include(&shaders.Power)
 		r.declare("fn exponential(a: f32) -> f32 { return %s(a); }", r.operation(expr.Exp, tensor.Float32))
 		r.declare("fn logarithm(a: f32) -> f32 { return %s(a); }", r.operation(expr.Log, tensor.Float32))
 	case (op == expr.Div || op == expr.Rem) && !floats:
-		r.include(shaders.Divide)
+		r.include(&shaders.Divide)
 		r.defers()
 	}
 }

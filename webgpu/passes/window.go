@@ -29,7 +29,7 @@ func (b *builder) window(sliders []window.Slider) {
 	b.vector("extent", extent)
 	b.vector("padded", padded)
 	b.vector("outputs", outputs)
-	b.include(shaders.Window)
+	b.include(&shaders.Window)
 }
 
 func (p *Plan) pool(step *provider.Step, op ir.Pool) {
@@ -57,7 +57,7 @@ func (p *Plan) pool(step *provider.Step, op ir.Pool) {
 	}
 	p.loops(taps)
 	b.pass.Products = out.Count() * taps
-	b.each(out.Count()/lanes, shaders.Pool)
+	b.each(out.Count()/lanes, &shaders.Pool)
 }
 
 // maxQuotient keeps window_rows.wgsl's quotients exact.
@@ -92,7 +92,8 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 			taps = 5
 		}
 		b.constant("TAPS", taps)
-		b.each(x.rows/width*tensor.DivideUp(width, depthwisePixels)*tensor.DivideUp(filters, 4), unroll(unroll(shaders.Depthwise, "#", depthwisePixels), "$", taps))
+		b.repeat(depthwisePixels, taps)
+		b.each(x.rows/width*tensor.DivideUp(width, depthwisePixels)*tensor.DivideUp(filters, 4), &shaders.Depthwise)
 		p.loops(m.taps)
 		return
 	}
@@ -102,7 +103,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		numbers.left(b, aligned)
 		b.columns(m)
 		if provider.Pointwise(op, sliders) {
-			b.include(shaders.PlainRows)
+			b.include(&shaders.PlainRows)
 			return
 		}
 		b.window(sliders)
@@ -114,7 +115,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		b.float("perTap", 1/float32(m.channels))
 		b.float("perLine", 1/float32(m.channels*axes[2].Kernel))
 		b.float("perPlane", 1/float32(m.channels*axes[2].Kernel*axes[1].Kernel))
-		b.include(shaders.WindowRows)
+		b.include(&shaders.WindowRows)
 	}
 	p.multiply(x)
 }
