@@ -27,6 +27,7 @@ var All = []Family{
 	{"Pool", 400, pool},
 	{"Conv", 400, conv},
 	{"WideConv", 6, wideConv},
+	{"Conv3x3", 60, conv3x3},
 	{"MatMul", 300, matMul},
 	{"Pad", 400, pad},
 	{"Copies", 400, copies},

@@ -148,7 +148,7 @@ func (g *generator) blockGemm(id kernel.ID, name string, tallest int, c codes, r
 		b, scales, zeros := f.Int(args.B.Int), f.Int(args.Scales.Int), f.Int(args.Zeros.Int)
 		// The results and zero points stay in the frame, which leaves the registers to a run's sums.
 		slot := func(row, v int) emit.Address { return f.frame.At(kernel.WorkOffset + 16 + panelBytes*row + 16*v) }
-		f.panels(&args.Product, func(column emit.Int) {
+		f.panels(args.Columns.Int, func(column emit.Int) {
 			rows := make([]emit.IntVar, len(starts))
 			for i := range rows {
 				rows[i] = f.Int(starts[i].Int)
@@ -263,7 +263,7 @@ func (f function) coarseRun(c codes, chunks emit.Int, rows []emit.IntVar, b emit
 func (g *generator) expandBlocks(id kernel.ID, name string, c codes) {
 	f, args := newKernel[blockArgs](g, id, name)
 	out, b, scales, zeros := f.Int(args.Out.Int), f.Int(args.B.Int), f.Int(args.Scales.Int), f.Int(args.Zeros.Int)
-	f.panels(&args.Product, func(emit.Int) {
+	f.panels(args.Columns.Int, func(emit.Int) {
 		f.eachBlock(args, scales, zeros, func(zero []emit.VecVar) {
 			scale := []emit.VecVar{f.Vec(scales.At(0).Vec()), f.Vec(scales.At(16).Vec())}
 			f.eachWord(c, args.Runs.Mul(args.Run.Int), []emit.IntVar{out}, b, panelBytes, func(word []emit.VecVar, first int) {

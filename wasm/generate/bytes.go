@@ -22,7 +22,7 @@ func (g *generator) byteGemm(id kernel.ID, name string, loadZeros func(emit.Addr
 		if loadZeros != nil {
 			totals = f.rowTotals(&args.Product, rows)
 		}
-		f.panels(&args.Product, func(column emit.Int) {
+		f.panels(args.Columns.Int, func(column emit.Int) {
 			sums := f.multiplyQuads(&args.Product, rows, b, unsigned)
 			if loadZeros != nil {
 				for v := range panelVectors {

@@ -24,7 +24,7 @@ func (g *generator) tileHeight() int {
 func (g *generator) gemm() {
 	tiled(g, kernel.Gemm, "gemm", g.tileHeight(), func(f function, args *kernel.Product[argument], rows []emit.IntVar) {
 		b := f.Int(args.B.Int)
-		f.panels(args, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b), column) })
+		f.panels(args.Columns.Int, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b), column) })
 	})
 }
 
@@ -53,12 +53,12 @@ func tiled[Args any](g *generator, id kernel.ID, name string, tallest int, tile 
 }
 
 // panels runs body for each panel, with its offset in a row of floats.
-func (f function) panels(args *kernel.Product[argument], body func(column emit.Int)) {
+func (f function) panels(columns emit.Int, body func(column emit.Int)) {
 	column := f.Int(emit.I(0))
 	f.DoWhile(func() {
 		body(column.Int)
 		column.Advance(emit.I(panelBytes))
-	}, column.Less(args.Columns.Mul(emit.I(4))))
+	}, column.Less(columns.Mul(emit.I(4))))
 }
 
 // tile gives zeros for some rows of a panel.

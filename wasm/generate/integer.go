@@ -25,7 +25,7 @@ func (g *generator) integers() {
 	g.integerGemm(kernel.SignedGemm, "signed_gemm", emit.Address.Int8s, true)
 	g.integerGemm(kernel.UnsignedGemm, "unsigned_gemm", emit.Address.Uint8s, true)
 	tiled(g, kernel.Requantize, "requantize", integerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
-		f.panels(&args.Product, func(column emit.Int) {
+		f.panels(args.Columns.Int, func(column emit.Int) {
 			sums := make([][]emit.VecVar, len(rows))
 			for i, row := range rows {
 				for v := range panelVectors {
@@ -84,7 +84,7 @@ func (g *generator) center(id kernel.ID, name string, size int) {
 func (g *generator) integerGemm(id kernel.ID, name string, load func(emit.Address) emit.Vec, centered bool) {
 	tiled(g, id, name, integerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
 		b, zeros := f.Int(args.B.Int), f.Int(args.Zeros.Int)
-		f.panels(&args.Product, func(column emit.Int) {
+		f.panels(args.Columns.Int, func(column emit.Int) {
 			weights := func(pair, v int) emit.Vec { return load(b.At(kernel.PairBytes*pair + 8*v)) }
 			if plain := weights; centered {
 				zero := [panelVectors]emit.VecVar{f.Vec(load(zeros.At(0))), f.Vec(load(zeros.At(8)))}

@@ -37,6 +37,7 @@ func generate(relaxed bool) []byte {
 	g.claim()
 	g.copies()
 	g.gemm()
+	g.winograd()
 	g.integers()
 	g.blocks()
 	g.depthwise()

@@ -21,6 +21,9 @@ const (
 	Copy4
 	Copy8
 	Gemm
+	TransformFilters
+	TransformInput
+	TransformOutput
 	SymmetricGemm
 	SignedGemm
 	UnsignedGemm

@@ -41,10 +41,15 @@ func (r *recorder) conv(step *provider.Step, op ir.Conv) bool {
 		record, preferred = r.depthwise, depthwiseTiling
 	}
 	w, ok := newWindows(images, channels, sliders, preferred)
-	if ok {
+	if !ok {
+		return false
+	}
+	if patches, gains := patchesOf(w, p); gains {
+		r.winograd(step, op, w, patches, p)
+	} else {
 		record(step, op, w, p)
 	}
-	return ok
+	return true
 }
 
 // mergedTaps is how many neighbouring taps make one run, with all their channels.
