@@ -165,6 +165,9 @@ func (f *Func) CopyMemory(to, from, size Int) {
 	f.do(to.code, from.code, size.code, []byte{0xfc, 10, 0, 0})
 }
 
+// Touch loads a byte, and drops it. Engines keep the load, because it may trap.
+func (f *Func) Touch(at Address) { f.do(at.base.code, []byte{0x2d}, at.immediate(), []byte{0x1a}) }
+
 // StoreInt stores 32 bits.
 func (f *Func) StoreInt(at Address, value Int) {
 	f.do(at.base.code, value.code, []byte{0x36}, at.immediate())

@@ -23,9 +23,26 @@ func (g *generator) tileHeight() int {
 
 func (g *generator) gemm() {
 	tiled(g, kernel.Gemm, "gemm", g.tileHeight(), func(f function, args *kernel.Product[argument], rows []emit.IntVar) {
-		b := f.Int(args.B.Int)
-		f.panels(args.Columns.Int, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b), column) })
+		b, ahead, pace := f.Int(args.B.Int), f.Int(args.Ahead.Int), f.Int(args.AheadSize.Int)
+		lookAhead := func() {
+			f.Touch(ahead.At(0))
+			ahead.Advance(pace.Int)
+		}
+		f.panels(args.Columns.Int, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b, lookAhead), column) })
+		f.StoreInt(args.Ahead.at, ahead.Int)
 	})
+}
+
+// pace turns AheadSize into the step for each unrolled pass of some tiles. With a step of 0, Ahead is just an address that may be read.
+func (f function) pace(args *kernel.Product[argument], tiles emit.Int) {
+	size := f.Int(args.AheadEnd.Sub(args.Ahead.Min(args.AheadEnd.Int)))
+	size.Set(size.Min(args.AheadSize.Int))
+	f.IfElse(size.Int, func() {
+		panels := args.Columns.Add(emit.I(kernel.PanelWidth - 1)).Div(emit.I(kernel.PanelWidth))
+		passes := panels.Mul(args.TapCount.Int).Mul(args.Run.Div(emit.I(gemmUnroll))).Add(emit.I(1))
+		size.Set(size.Div(passes).Div(tiles))
+	}, func() { f.StoreInt(args.Ahead.at, f.frame) })
+	f.StoreInt(args.AheadSize.at, size.Int)
 }
 
 // tiled emits a kernel whose Args start with a kernel.Product. tile emits the code that computes some rows against every panel.
@@ -36,6 +53,9 @@ func tiled[Args any](g *generator, id kernel.ID, name string, tallest int, tile 
 	f.StoreInt(f.frame.At(kernel.WorkOffset), args.LineLength.Int)
 	rows := f.Int(args.Rows.Int)
 	tiles := f.Int(rows.Add(emit.I(tallest - 1)).Div(emit.I(tallest)))
+	if id == kernel.Gemm {
+		f.pace(args, tiles.Int)
+	}
 	f.DoWhile(func() {
 		height := f.Int(rows.Div(tiles.Int))
 		for h := 1; h <= tallest; h++ {
@@ -107,7 +127,7 @@ func (f function) runs(args *kernel.Product[argument], rows []emit.IntVar, body 
 }
 
 // multiplyPanel moves b to the next panel, and leaves rows as they were.
-func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntVar, b emit.IntVar) [][]emit.VecVar {
+func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntVar, b emit.IntVar, eachPass func()) [][]emit.VecVar {
 	// A short tile keeps several sets of sums, so that eight additions are under way at once.
 	sets := make([][][]emit.VecVar, max(gemmUnroll/len(rows), 1))
 	for i := range sets {
@@ -118,6 +138,9 @@ func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntV
 			f.While(left.AtLeast(emit.I(unroll)), func() {
 				for k := range unroll {
 					f.multiplyOnce(sets[k%len(sets)], rows, b, k)
+				}
+				if unroll > 1 {
+					eachPass()
 				}
 				advanceAll(rows, emit.I(4*unroll))
 				b.Advance(emit.I(panelBytes * unroll))

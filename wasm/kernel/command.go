@@ -31,7 +31,7 @@ const (
 
 // The frame starts with the running kernel's arguments, which it may change. Its own working space, a Share and the cells follow.
 const (
-	WorkOffset  = 128
-	ShareOffset = 384
-	CellsOffset = 416
+	WorkOffset  = 144
+	ShareOffset = 400
+	CellsOffset = 432
 )

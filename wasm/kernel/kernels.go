@@ -145,7 +145,12 @@ type Product[T any] struct {
 	Rows, Columns                 T
 	Taps, TapCount, Run           T
 	Epilogue[T]
+	Lookahead[T]
 }
+
+// Lookahead names the weights of the next call: AheadSize bytes from Ahead on, as far as they lie before AheadEnd. Gemm
+// touches them at an even pace as it works, so that the processor fetches them meanwhile. Wasm has no instruction for that.
+type Lookahead[T any] struct{ Ahead, AheadSize, AheadEnd T }
 
 // DepthwiseRow is the part of a filter that a depthwise kernel holds in registers: Width neighbouring taps, slid by Stride.
 type DepthwiseRow struct{ Width, Stride int }

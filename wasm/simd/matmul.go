@@ -15,6 +15,8 @@ const weightBlockFloats = 64 << 10
 const (
 	// Fewer rows than packedRows do not repay the packing of the matrix that they are multiplied by.
 	packedRows = 4
+	// With fewer rows than lookaheadRows, touching the next weights would outrun the memory, and stall.
+	lookaheadRows = 16
 	// These count floats. From streamedWeights on, a matrix does not fit the first-level cache.
 	streamedWeights = 16 << 10
 	largeWeights    = 1 << 20
@@ -96,6 +98,11 @@ func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
 			if args.B = at[2].at(column, 4*sizes.K); !prepacked {
 				args.B = r.temporary(0, tensor.Bytes(tensor.Float32, []int{columns + p.width, sizes.K}))
 				r.rearrange(p, args.B, at[2].at(column, 4*p.columnStride()), columns, false)
+			}
+			if rowBlock == sizes.M && sizes.M >= lookaheadRows && (prepacked || p.columnMajor) {
+				args.Lookahead = kernel.Lookahead[word]{
+					Ahead: at[2].at(column.plus(columnBlock), 4*sizes.K), AheadSize: number(4 * sizes.K * columnBlock), AheadEnd: at[2].plus(4 * sizes.K * sizes.N),
+				}
 			}
 			r.tileBlocks(sizes.M, rowBlock, func(row word, rows int) {
 				offset := at[0].at(row, 4*sizes.N)
