@@ -205,9 +205,13 @@ func (e *Engine) keep(slot int, t tensor.Tensor) tensor.Tensor {
 	return *e.storage(slot)
 }
 
+// nodeBytes is about the least that running a node allocates.
+const nodeBytes = 1 << 10
+
 func (e *Engine) runNode(node *graph.Node) {
 	defer fault.Blame(&node.Origin)
 	e.model.Deadline.Check()
+	tensor.Allocating(nodeBytes)
 	results := ops.Of(node).Run(&ops.Execution{
 		Attributes: ops.Attributes{Node: node}, Builder: e.lowerer.Builder(), Strings: e.model.Strings,
 		In: e.read(nil, node.In), Invoke: e.invoke,

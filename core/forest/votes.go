@@ -37,8 +37,9 @@ func (c *compiler) gatherVotes(weightType tensor.Type) {
 		}
 	}
 	none := c.Aggregate.Identity()
-	c.Chunks, c.firstChunks = []Chunk{{}}, make([]uint32, c.source.Leaves)
-	weights := []float64{none, none, none, none}
+	// Most leaves need one chunk.
+	c.Chunks, c.firstChunks = make([]Chunk, 1, 1+len(heads)), make([]uint32, len(heads))
+	weights := append(make([]float64, 0, ChunkWidth*cap(c.Chunks)), none, none, none, none)
 	for leaf, entry := range heads {
 		for ; entry > 0; entry = links[entry-1] {
 			vote, last := &votes[entry-1], &c.Chunks[len(c.Chunks)-1]

@@ -91,11 +91,8 @@ func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 	s := l.nested(outer)
 	s.outer, s.graph = outer, graph
 	for _, initializer := range source.Initializers {
-		if l.constants[initializer] == nil && initializer.Type.Valid() {
-			l.constants[initializer] = ir.NewConstant(l.model.Strings.Intern(initializer.Tensor))
-		}
 		delete(s.values, initializer.Name) // Some tools repeat an initializer. The last one wins.
-		l.define(s, initializer.Name).Constant = l.constants[initializer]
+		l.define(s, initializer.Name).Constant = l.constant(initializer)
 	}
 	for i, input := range graph.Parameters {
 		graph.Inputs = append(graph.Inputs, l.define(s, input.Name))
@@ -111,6 +108,25 @@ func (l *linker) graph(source *onnx.Graph, outer *scope) *Graph {
 	}
 	graph.sort(l.model.Log)
 	return graph
+}
+
+// constant is the same for every call of a function. It is nil for a tensor with a logged fault.
+func (l *linker) constant(t *onnx.Tensor) *ir.Constant {
+	if l.constants[t] == nil && t.Type.Valid() {
+		l.constants[t] = ir.NewSoleConstant(l.model.Strings.Intern(t.Tensor))
+	}
+	return l.constants[t]
+}
+
+// storedTensor gives the tensor of a Constant node that is as good as an initializer, and otherwise nil.
+func storedTensor(node *Node) *onnx.Tensor {
+	if node.Schema.Name != "Constant" || len(node.Attributes) != 1 || len(node.Out) != 1 || node.Out[0] == nil {
+		return nil
+	}
+	if a := node.Attributes[0]; a.Name == "value" && a.Kind == onnx.TensorKind && len(a.Tensors) == 1 && a.Tensors[0].Type.Valid() {
+		return a.Tensors[0]
+	}
+	return nil
 }
 
 func (l *linker) nested(s *scope) *scope {
@@ -193,6 +209,10 @@ func (l *linker) node(node *Node, source *onnx.Node, s *scope) {
 	}
 	node.Schema = schema
 	schema.check(node)
+	if t := storedTensor(node); t != nil {
+		node.Out[0].Constant, node.Out[0].producer = l.constant(t), nil
+		return
+	}
 	for _, name := range graphAttributes[schema.Name] {
 		if node.Attribute(name) == nil {
 			continue

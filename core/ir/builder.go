@@ -80,6 +80,15 @@ func (b *Builder) Rebuild(op Op, in []*Value, results ...Result) []*Value {
 	return b.emitAll(op, in, results)
 }
 
+// Reuse is Rebuild for a node that stays as it is, with the same operands: it moves the node after all others.
+func (b *Builder) Reuse(node *Node) {
+	node.serial = b.nodes
+	b.nodes++
+	for _, out := range node.Out {
+		out.unrounded = nil
+	}
+}
+
 // Results describes the node's outputs.
 func (n *Node) Results() []Result {
 	results := make([]Result, len(n.Out))
@@ -94,19 +103,31 @@ func (b *Builder) emit(op Op, t tensor.Type, shape dim.Shape, in ...*Value) *Val
 }
 
 func (b *Builder) emitAll(op Op, in []*Value, results []Result) []*Value {
-	node := &Node{Op: op, In: in}
-	for _, result := range results {
+	// Nearly every node has one result, so the two are allocated together.
+	block := &struct {
+		Node
+		first     Value
+		own, copy [1]*Value
+	}{}
+	node := &block.Node
+	node.Op, node.In, node.Out = op, in, block.own[:0]
+	for i, result := range results {
 		if len(result.Shape) > tensor.MaxRank {
 			fault.Raise(fault.Limit, "a result has %d dimensions, and the limit is %d", len(result.Shape), tensor.MaxRank)
 		}
 		if slices.ContainsFunc(result.Shape, dim.Dim.Negative) {
 			fault.Raise(fault.Shape, "the result's shape %v has a negative dimension", result.Shape)
 		}
-		tensor.Bytes(result.Type, result.Shape.Now())
-		node.Out = append(node.Out, b.Input(result.Type, result.Shape, nil))
+		value := &block.first
+		if i > 0 {
+			value = new(Value)
+		}
+		value.Type, value.Shape, value.builder = result.Type, result.Shape, b
+		value.bytesNow() // It raises a fault if the size overflows.
+		node.Out = append(node.Out, value)
 	}
 	b.attach(node)
-	out := slices.Clone(node.Out)
+	out := append(block.copy[:0], node.Out...)
 	if constants := b.folder.fold(node); constants != nil {
 		for i, constant := range constants {
 			out[i] = b.Use(constant)
@@ -117,7 +138,11 @@ func (b *Builder) emitAll(op Op, in []*Value, results []Result) []*Value {
 	return out
 }
 
+// nodeBytes is about what it takes to make a node.
+const nodeBytes = 512
+
 func (b *Builder) attach(node *Node) {
+	tensor.Allocating(nodeBytes)
 	node.Origin, node.serial = b.Origin, b.nodes
 	b.nodes++
 	for _, out := range node.Out {

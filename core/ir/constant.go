@@ -19,6 +19,8 @@ type Storage struct {
 	serial int64
 	data   []byte
 	held   bool
+	// sole says that nothing else refers to data, so packing may overwrite it.
+	sole bool
 	// narrow marks quantised weights, which no elementwise node is folded over.
 	narrow bool
 	// transposes is set for a transposed matrix whose bytes nothing has asked for yet. unpack computes them.
@@ -29,15 +31,22 @@ type Storage struct {
 
 var storageSerial atomic.Int64
 
-// NewConstant takes ownership of t.
+// NewConstant keeps t, which must not change from then on.
 func NewConstant(t tensor.Tensor) *Constant {
 	return &Constant{Type: t.Type, Shape: t.Shape, Storage: &Storage{serial: storageSerial.Add(1), data: t.Data}}
+}
+
+// NewSoleConstant is NewConstant for bytes that nothing else will read.
+func NewSoleConstant(t tensor.Tensor) *Constant {
+	c := NewConstant(t)
+	c.sole = true
+	return c
 }
 
 // newTransposition puts off transposing a matrix, because a product can read the original instead.
 // So an embedding that also gives a language model's logits is held once.
 func newTransposition(matrix *Constant, compute func() []byte) *Constant {
-	c := NewConstant(tensor.Tensor{Type: matrix.Type, Shape: []int{matrix.Shape[1], matrix.Shape[0]}})
+	c := NewSoleConstant(tensor.Tensor{Type: matrix.Type, Shape: []int{matrix.Shape[1], matrix.Shape[0]}})
 	c.transposes, c.unpack = matrix, compute
 	return c
 }
@@ -50,7 +59,7 @@ func (v *Value) untransposed() *Value {
 	return nil
 }
 
-// Tensor returns the constant for a passing use.
+// Tensor returns the constant for a passing use: the next packing may overwrite it.
 func (c *Constant) Tensor() tensor.Tensor {
 	return tensor.Tensor{Type: c.Type, Shape: c.Shape, Data: c.bytes()}
 }
@@ -75,12 +84,12 @@ func (s *Storage) Hold() []byte {
 func (s *Storage) Held() bool { return s.held }
 
 // Packed returns the bytes in the arrangement that the comparable key stands for.
-// pack runs once for each key, and unpack must be its exact inverse.
-func (s *Storage) Packed(key any, pack, unpack func([]byte) []byte) []byte {
+// pack runs once for each key, and may overwrite spent bytes. unpack must be its exact inverse.
+func (s *Storage) Packed(key any, pack func(plain []byte, spent bool) []byte, unpack func([]byte) []byte) []byte {
 	if packed, done := s.packed[key]; done {
 		return packed
 	}
-	packed := pack(s.bytes())
+	packed := pack(s.bytes(), s.sole && !s.held)
 	if s.packed == nil {
 		s.packed = map[any][]byte{}
 	}

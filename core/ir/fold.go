@@ -1,9 +1,11 @@
 package ir
 
 import (
+	"encoding/binary"
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"math"
 	"slices"
 	"weak"
 
@@ -68,7 +70,13 @@ func (n *Node) SettledByShapes() bool {
 	return true
 }
 
-func (v *Value) bytesNow() int { return tensor.Bytes(v.Type, v.Shape.Now()) }
+func (v *Value) bytesNow() int {
+	extents := make([]int, 0, 8)
+	for _, extent := range v.Shape {
+		extents = append(extents, extent.Now())
+	}
+	return tensor.Bytes(v.Type, extents)
+}
 
 // fold returns nil for a node that must run.
 func (f *Folder) fold(node *Node) []*Constant {
@@ -91,7 +99,7 @@ func (f *Folder) fold(node *Node) []*Constant {
 		constants = append(constants, newTransposition(node.In[0].Constant, func() []byte { return f.compute(node)[0].Data }))
 	} else {
 		for _, result := range f.compute(node) {
-			constants = append(constants, NewConstant(result))
+			constants = append(constants, NewSoleConstant(result))
 		}
 	}
 	if key != "" {
@@ -147,16 +155,43 @@ func sharingKey(node *Node) string {
 	if node.Out[0].bytesNow() < sharedSize {
 		return ""
 	}
-	key := fmt.Appendf(nil, "%T%v%v", node.Op, node.Op, node.Out[0].Shape)
+	key := appendList(appendOp(make([]byte, 0, 256), node.Op), node.Out[0].Shape.Now()...)
 	for _, in := range node.In {
-		key = fmt.Appendf(key, "|%d%v", in.Type, in.Constant.Shape)
+		key = appendList(append(key, byte(in.Type)), in.Constant.Shape...)
 		if in.bytesNow() < sharedSize {
 			key = append(key, in.Constant.bytes()...)
 		} else {
-			key = fmt.Append(key, in.Constant.serial)
+			key = appendList(key, int(in.Constant.serial))
 		}
 	}
 	return string(key)
+}
+
+// appendOp spells out the primitives that most folds have, which is ten times as fast as fmt.
+func appendOp(key []byte, op Op) []byte {
+	switch op := op.(type) {
+	case Map:
+		key = appendList(append(key, 'M'), len(op.Program))
+		for _, in := range op.Program {
+			key = appendList(key, int(in.Op), int(in.Type), in.Args[0], in.Args[1], in.Args[2], int(math.Float64bits(in.Float)), int(in.Int))
+		}
+	case View:
+		key = appendList(append(key, 'V'), len(op.Axes))
+		for _, axis := range op.Axes {
+			key = appendList(key, axis.From, axis.Start.Now(), axis.Step)
+		}
+	default:
+		key = fmt.Appendf(key, "%T%v", op, op)
+	}
+	return key
+}
+
+func appendList(key []byte, numbers ...int) []byte {
+	key = append(key, byte(len(numbers)))
+	for _, number := range numbers {
+		key = binary.AppendUvarint(key, uint64(number))
+	}
+	return key
 }
 
 var identitySeed = maphash.MakeSeed()

@@ -38,6 +38,8 @@ type Node struct {
 	In, Out []*Value
 	Origin  *fault.Origin
 	serial  int
+	// collected is set while Collect has the node.
+	collected bool
 }
 
 // Graph is a computation with its nodes in the order that they run.
@@ -49,11 +51,10 @@ type Graph struct {
 // Collect returns the graph of just those nodes that outputs depend on.
 func Collect(inputs, outputs []*Value) *Graph {
 	g := &Graph{Inputs: inputs, Outputs: outputs}
-	seen := map[*Node]bool{}
 	visit := func(values []*Value) {
 		for _, value := range values {
-			if value.Node != nil && !seen[value.Node] {
-				seen[value.Node] = true
+			if value.Node != nil && !value.Node.collected {
+				value.Node.collected = true
 				g.Nodes = append(g.Nodes, value.Node)
 			}
 		}
@@ -62,6 +63,11 @@ func Collect(inputs, outputs []*Value) *Graph {
 	for i := 0; i < len(g.Nodes); i++ {
 		visit(g.Nodes[i].In)
 	}
+	for _, node := range g.Nodes {
+		node.collected = false
+	}
+	// The search goes from the outputs, so this is nearly the right order.
+	slices.Reverse(g.Nodes)
 	slices.SortFunc(g.Nodes, func(a, b *Node) int { return a.serial - b.serial })
 	return g
 }
@@ -69,9 +75,13 @@ func Collect(inputs, outputs []*Value) *Graph {
 // Users lists the nodes that read each value, once for each use. A nil entry stands for the graph's outputs.
 func (g *Graph) Users() map[*Value][]*Node {
 	users := make(map[*Value][]*Node, len(g.Nodes))
-	for _, node := range g.Nodes {
+	for i, node := range g.Nodes {
 		for _, value := range node.In {
-			users[value] = append(users[value], node)
+			if list := users[value]; list != nil {
+				users[value] = append(list, node)
+			} else {
+				users[value] = g.Nodes[i : i+1 : i+1] // Most values have one user, which then takes no allocation.
+			}
 		}
 	}
 	for _, value := range g.Outputs {

@@ -138,6 +138,8 @@ func (d *decoder) node(message field) *Node {
 	if d.nodes++; d.nodes > d.model.Limits.Nodes {
 		fault.Raise(fault.Limit, "the model exceeds the limit of %d nodes", d.model.Limits.Nodes)
 	}
+	const nodeBytes = 1 << 10
+	tensor.Allocating(nodeBytes)
 	node := &Node{}
 	for f := range d.fields(message) {
 		switch f.number {
@@ -171,6 +173,9 @@ func (d *decoder) attribute(message field) *Attribute {
 	message.expect(protowire.BytesType)
 	var held AttributeKind
 	for rest := message.span; rest.size() > 0; d.shortEntries(a, held, &rest) {
+		if done := rest.start - message.start; done > longList {
+			a.Floats, a.Ints, a.Strings = extrapolate(a.Floats, done, rest), extrapolate(a.Ints, done, rest), extrapolate(a.Strings, done, rest)
+		}
 		f := d.consumeField(&rest)
 		switch f.number {
 		case 1:
@@ -205,7 +210,18 @@ func (d *decoder) attribute(message field) *Attribute {
 	return a
 }
 
-// shortEntries reads more floats, integers or short strings of a list from the front of rest, as far as the window goes.
+const longList = 1 << 9
+
+// extrapolate gives a long list that is full the room for as many entries as the rest of its message should hold,
+// going by the bytes that are done. Growing step by step would copy it five times over.
+func extrapolate[T any](list []T, done int, rest span) []T {
+	if len(list) < longList || len(list) < cap(list) {
+		return list
+	}
+	return tensor.Grow(list, int(1.02*float64(len(list))/float64(done)*float64(rest.size())))
+}
+
+// shortEntries reads more floats, integers or short strings of a list from the front of rest, as far as the window and the list's room go.
 // Each entry of an attribute's list is a field, and a forest has millions. What it leaves is read field by field.
 func (d *decoder) shortEntries(a *Attribute, list AttributeKind, rest *span) {
 	const floatTag, intTag, stringTag = 7<<3 | byte(protowire.Fixed32Type), 8<<3 | byte(protowire.VarintType), 9<<3 | byte(protowire.BytesType)
@@ -213,7 +229,8 @@ func (d *decoder) shortEntries(a *Attribute, list AttributeKind, rest *span) {
 		return
 	}
 	data := d.window[rest.start-d.offset : min(rest.end-d.offset, len(d.window))]
-	for size := 0; len(data) >= 5; data, rest.start = data[size:], rest.start+size {
+	room := max(cap(a.Floats)-len(a.Floats), cap(a.Ints)-len(a.Ints), cap(a.Strings)-len(a.Strings))
+	for size := 0; len(data) >= 5 && room > 0; data, rest.start, room = data[size:], rest.start+size, room-1 {
 		switch tag, first := data[0], int(data[1]); {
 		case list == FloatsKind && tag == floatTag:
 			a.Floats, size = append(a.Floats, math.Float32frombits(binary.LittleEndian.Uint32(data[1:]))), 5
@@ -222,11 +239,21 @@ func (d *decoder) shortEntries(a *Attribute, list AttributeKind, rest *span) {
 		case list == IntsKind && tag == intTag && data[2] < 0x80:
 			a.Ints, size = append(a.Ints, first&0x7f|int(data[2])<<7), 3
 		case list == StringsKind && tag == stringTag && first < 0x80 && 2+first <= len(data):
-			a.Strings, size = append(a.Strings, string(data[2:2+first])), 2+first
+			a.Strings, size = append(a.Strings, reuseRecent(a.Strings, data[2:2+first])), 2+first
 		default:
 			return
 		}
 	}
+}
+
+// reuseRecent gives a string of text. Long lists mostly repeat a few, such as a forest's modes.
+func reuseRecent(list []string, text []byte) string {
+	for i := len(list) - 1; i >= max(len(list)-8, 0); i-- {
+		if list[i] == string(text) {
+			return list[i]
+		}
+	}
+	return string(text)
 }
 
 func (d *decoder) valueInfo(message field) ValueInfo {

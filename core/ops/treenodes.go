@@ -5,6 +5,7 @@ import (
 
 	"ortolan/core/fault"
 	"ortolan/core/forest"
+	"ortolan/core/tensor"
 )
 
 // maxTreeIndex bounds the ids of features and targets, so that their offsets in bytes fit 31 bits.
@@ -131,7 +132,8 @@ func (d *nodeDirectory) find(name string, tree, node int) int {
 }
 
 // listedTrees reads the older encoding, in which nodes have ids. The names of the votes' attributes start with prefix.
-func (k Compilation) listedTrees(prefix string, targets int) *forest.Trees {
+// With sparse, it leaves out the votes of 0. Exporters give each leaf of a classifier a vote for every class.
+func (k Compilation) listedTrees(prefix string, targets int, sparse bool) *forest.Trees {
 	modes := k.texts("nodes_modes")
 	trees, n := k.column("nodes_treeids", len(modes)), k.nodeColumns(len(modes), "nodes_values", "nodes_values_as_tensor")
 	directory, roots := newNodeDirectory(trees, k.column("nodes_nodeids", len(modes)))
@@ -159,11 +161,24 @@ func (k Compilation) listedTrees(prefix string, targets int) *forest.Trees {
 	}
 	weights, idsName, nodesName := k.numbers(prefix+"_weights", prefix+"_weights_as_tensor"), prefix+"_ids", prefix+"_nodeids"
 	voteTrees, voteNodes := k.column(prefix+"_treeids", len(weights)), k.column(nodesName, len(weights))
-	t.Votes = make([]forest.Vote, 0, len(weights))
+	kept := 0
+	for _, weight := range weights {
+		if weight != 0 || !sparse {
+			kept++
+		}
+	}
+	t.Votes = tensor.Make[forest.Vote](kept)[:0]
+	var link forest.Link
 	for i, target := range k.column(idsName, len(weights)) {
+		if i == 0 || voteNodes[i] != voteNodes[i-1] || voteTrees[i] != voteTrees[i-1] {
+			link = links[directory.find(nodesName, voteTrees[i], voteNodes[i])]
+		}
 		// Some exporters also give weights to splits, which no walk ends at.
-		if link := links[directory.find(nodesName, voteTrees[i], voteNodes[i])]; link < 0 {
-			t.Votes = append(t.Votes, forest.Vote{Leaf: int32(^link), Target: int32(within(idsName, target, 0, targets-1)), Weight: weights[i]})
+		if link >= 0 {
+			continue
+		}
+		if within(idsName, target, 0, targets-1); weights[i] != 0 || !sparse {
+			t.Votes = append(t.Votes, forest.Vote{Leaf: int32(^link), Target: int32(target), Weight: weights[i]})
 		}
 	}
 	return t

@@ -70,7 +70,7 @@ func (k Compilation) targets() int {
 
 func treeRegressor(k Compilation) lowering {
 	aggregate := [...]int{1, 0, 2, 3}[k.option("aggregate_function", "SUM", "AVERAGE", "MIN", "MAX")]
-	e, transform := newEnsemble(k.listedTrees("target", k.targets()), aggregate), k.postTransform()
+	e, transform := newEnsemble(k.listedTrees("target", k.targets(), aggregate <= 1), aggregate), k.postTransform()
 	if e.base = k.numbers("base_values", "base_values_as_tensor"); e.base != nil {
 		requireLength("base_values", len(e.base), e.Targets)
 	}
@@ -79,7 +79,7 @@ func treeRegressor(k Compilation) lowering {
 
 func treeClassifier(k Compilation) lowering {
 	m := k.classifier("classlabels_int64s")
-	e := newEnsemble(k.listedTrees("class", m.classes()), 1)
+	e := newEnsemble(k.listedTrees("class", m.classes(), m.classes() > 2), 1)
 	e.base = k.numbers("base_values", "base_values_as_tensor")
 	// With two classes, exporters let the leaves vote for one only. Whichever they name, it is the second that they mean.
 	binary := m.classes() == 2 && len(e.Votes) > 0 && !slices.ContainsFunc(e.Votes, func(v forest.Vote) bool { return v.Target != e.Votes[0].Target })

@@ -151,14 +151,16 @@ func (a affine) then(s step, constants []float32) (affine, bool) {
 		default:
 			return a, false
 		}
-		underflows := max(scale, -scale) < 0x1p-126 && a.scale[i] != 1 && scale != a.scale[i] && k != 0
-		if underflows || !(max(scale, -scale, bias, -bias) <= math.MaxFloat32) {
+		underflows := -0x1p-126 < scale && scale < 0x1p-126 && a.scale[i] != 1 && scale != a.scale[i] && k != 0
+		if underflows || !finite(scale) || !finite(bias) {
 			return a, false
 		}
 		next.scale[i], next.bias[i] = scale, bias
 	}
 	return next, true
 }
+
+func finite(value float32) bool { return -math.MaxFloat32 <= value && value <= math.MaxFloat32 }
 
 // takeClamp absorbs a lower bound, an upper bound, or one after the other, starting with s.
 func (c *chain) takeClamp(s step) (taken bool) {

@@ -1,7 +1,11 @@
 // Package optimize rewrites a graph of primitives into one that runs faster.
 package optimize
 
-import "ortolan/core/ir"
+import (
+	"slices"
+
+	"ortolan/core/ir"
+)
 
 // Graph runs every pass. g's values must belong to b.
 func Graph(b *ir.Builder, g *ir.Graph) *ir.Graph {
@@ -54,7 +58,13 @@ func (r rewrite) replace(old *ir.Node, op ir.Op, in []*ir.Value) {
 	}
 }
 
-func (r rewrite) keep(old *ir.Node) { r.replace(old, old.Op, old.In) }
+func (r rewrite) keep(old *ir.Node) {
+	if r.Origin = old.Origin; slices.ContainsFunc(old.In, func(in *ir.Value) bool { return r.now(in) != in }) {
+		r.replace(old, old.Op, old.In)
+	} else {
+		r.Reuse(old)
+	}
+}
 
 func (r rewrite) finish(old *ir.Graph) *ir.Graph {
 	return ir.Collect(old.Inputs, r.current(old.Outputs...))

@@ -139,6 +139,12 @@ func (t Type) Int(data []byte, index int) int64 { return t.Wrap(int64(t.Code(dat
 // Floats returns every element as a float64.
 func (t Tensor) Floats() []float64 {
 	values := Make[float64](t.Count())
+	if t.Type == Float32 {
+		for i, value := range As[float32](t.Data)[:len(values)] {
+			values[i] = float64(value)
+		}
+		return values
+	}
 	for i := range values {
 		values[i] = t.Type.Float(t.Data, i)
 	}

@@ -25,5 +25,6 @@ func requireRoomForList(count, size int) {
 	if count > Room/size {
 		fault.Raise(fault.Limit, "a list of %d entries of %d bytes exceeds the memory limit of %d", count, size, Room)
 	}
+	Allocating(count * size)
 	requireRoom(count * size)
 }

@@ -10,6 +10,19 @@ import (
 // A host with a lower limit, such as a Worker, sets it at the start.
 var Room = MaxBytes
 
+// Observer, if a host sets it, hears of allocations before they are made, and can pace the collector by them.
+// Those that last are working memory, which stays for as long as its session.
+var Observer func(size int, lasts bool)
+
+// Allocating tells the Observer of about size bytes. Work that allocates without end, but not through Alloc, calls it as it goes.
+func Allocating(size int) { observe(size, false) }
+
+func observe(size int, lasts bool) {
+	if Observer != nil {
+		Observer(size, lasts)
+	}
+}
+
 // requireRoom refuses a large allocation that a wasm memory cannot hold beside what it
 // has already. Go would stop for good, where a fault leaves the session usable.
 func requireRoom(size int) {

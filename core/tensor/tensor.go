@@ -42,7 +42,11 @@ func Alloc(size int) []byte {
 	if size > Room {
 		fault.Raise(fault.Limit, "%d bytes are needed, which exceeds the memory limit of %d", size, Room)
 	}
+	Allocating(size + Slack + Alignment)
 	requireRoom(size)
+	if size < Alignment {
+		return make([]byte, RoundUp(size, 16)+Slack)[:size:size] // A model has thousands of these, and Go aligns them to 16 bytes.
+	}
 	block := make([]byte, size+Slack+Alignment)
 	skip := int(-uintptr(unsafe.Pointer(&block[0])) % Alignment)
 	return block[skip : skip+size : skip+size]
@@ -51,7 +55,9 @@ func Alloc(size int) []byte {
 // Regrow returns a replacement for old, of at least size bytes. It leaves room to spare, so that a slowly growing size rarely allocates.
 func Regrow(old []byte, size int) []byte {
 	const maxSpare = 256 << 20
-	return Alloc(max(size, min(cap(old)/2*3, cap(old)+maxSpare, Room)))
+	size = max(size, min(cap(old)/2*3, cap(old)+maxSpare, Room))
+	observe(min(size, Room)-cap(old), true)
+	return Alloc(size)
 }
 
 // New returns a tensor of zeros.

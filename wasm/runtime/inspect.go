@@ -22,9 +22,7 @@ var (
 //
 //go:wasmexport examine
 func Examine(size float64) {
-	source := open(0, size)
-	paceCollector()
-	subject = inspect.Decode(source)
+	subject = inspect.Decode(open(0, size))
 	reply(list(subject.ExternalFiles(), same))
 }
 

@@ -4,24 +4,19 @@ package main
 
 import (
 	"io"
-	"runtime/debug"
 
 	"ortolan/core"
 	"ortolan/core/onnx"
 	"ortolan/core/provider"
+	"ortolan/wasm/collector"
 	"ortolan/wasm/simd"
 )
-
-// garbageAllowance is about how much dead memory may build up beside the weights. A wasm memory never shrinks.
-const garbageAllowance = 12 << 20
 
 var (
 	model   *core.Model
 	session *core.Session
 	kernels simd.Provider
 	options = core.Options{ExternalData: map[string]core.Source{}, Dimensions: map[string]int{}}
-	// fileBytes is the size of the model and its external data.
-	fileBytes int
 )
 
 // hostFile lets weights go straight from the caller's bytes to their place.
@@ -33,7 +28,7 @@ func (f hostFile) ReadAt(into []byte, offset int64) (int, error) {
 }
 
 func open(file int32, size float64) core.Source {
-	fileBytes += int(size)
+	collector.Expect(int(size))
 	return io.NewSectionReader(hostFile(file), 0, int64(size))
 }
 
@@ -41,7 +36,6 @@ func open(file int32, size float64) core.Source {
 //
 //go:wasmexport decode
 func Decode(size float64) uint32 {
-	debug.SetGCPercent(400) // Nearly all that decoding allocates stays alive.
 	return attempt(func() (err error) {
 		if model, err = core.DecodeWithin(open(0, size), options.Limits); err == nil {
 			reply(list(model.ExternalFiles(), same))
@@ -72,15 +66,12 @@ func Link(useSIMD, threads int32) uint32 {
 		if session, err = model.NewSession(options); err != nil {
 			return err
 		}
-		paceCollector()
 		inputs, stages = make([]core.Tensor, len(session.Inputs())), nil
 		addStages(inputs)
 		reply(object{"inputs": list(session.Inputs(), describe), "outputs": list(session.Outputs(), describe), "extents": int(address(extents[:]))})
 		return nil
 	})
 }
-
-func paceCollector() { debug.SetGCPercent(min(max(100*garbageAllowance/max(fileBytes, 1), 10), 300)) }
 
 func describe(info core.ValueInfo) any {
 	if info.Item != nil {

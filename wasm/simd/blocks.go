@@ -123,11 +123,14 @@ func (r *recorder) packCodes(o provider.Operand, words packing, transposed bool)
 	}
 	return r.bytes(r.convertOnce(o.Constant, p, 4*words.groupSize(), func(packed, plain []byte, undo bool) {
 		p.transcode(tensor.As[uint32](packed), plain, o.Count()/words.columns, undo)
-	}))
+	}, nil))
 }
 
-// transcode packs length codes for each column, or with undo unpacks them. What it writes to must be zero.
+// transcode packs length codes for each column, or with undo unpacks them. Unpacking needs zeros to write to.
 func (p codePacking) transcode(packed []uint32, plain []byte, length int, undo bool) {
+	if !undo {
+		clear(packed)
+	}
 	least, _ := p.codes.Range()
 	width, columnStep, step := uint(p.codes.Bits()), uint(1), uint(p.stride)
 	if p.transposed {

@@ -4,8 +4,8 @@ package simd
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
+	"weak"
 
 	"ortolan/core/ir"
 	"ortolan/core/provider"
@@ -13,10 +13,8 @@ import (
 	"ortolan/wasm/kernel"
 )
 
-// collectAfter is how many bytes of replaced weights may lie about. A wasm memory never
-// shrinks, so they are collected early, and the next packed weights take their place.
-// A collection takes longer in a large model, so there it waits for an eighth of what earlier ones freed.
-const collectAfter = 6 << 20
+// panelBatchBytes fits the first-level cache.
+const panelBatchBytes = 32 << 10
 
 // packing is an arrangement of weights, which are [group][column][channel][tap] or,
 // without columnMajor, [channel][column]. Packed, they are [group][panel][tap][channel][width].
@@ -87,42 +85,78 @@ func (r *recorder) rearrange(p packing, packed, plain word, count int, undo bool
 	})
 }
 
+// conversion packs weights, or with undo unpacks them. It writes every byte that matters.
+type conversion func(packed, plain []byte, undo bool)
+
 // convertOnce gives size bytes of weights in the arrangement that key stands for. Each constant is converted once for the whole session.
-func (p *Provider) convertOnce(weights *ir.Constant, key any, size int, convert func(packed, plain []byte, undo bool)) []byte {
-	replace := func(old []byte, size int) []byte {
-		if p.discarded >= max(collectAfter, p.collected/8) {
-			p.discarded, p.collected = 0, p.collected+p.discarded
-			runtime.GC()
-		}
-		p.discarded += len(old)
-		return tensor.Alloc(size)
-	}
+// Where it can, the packed form overwrites the plain one, and inPlace does that. Without inPlace, the plain one is copied aside first.
+func (p *Provider) convertOnce(weights *ir.Constant, key any, size int, convert conversion, inPlace func(data []byte)) []byte {
 	plainSize := tensor.Bytes(weights.Type, weights.Shape)
-	return weights.Packed(key, func(plain []byte) []byte {
-		packed := replace(plain, size)
-		convert(packed, plain, false)
-		return packed
+	return weights.Packed(key, func(plain []byte, spent bool) []byte {
+		switch {
+		case !spent || size != len(plain):
+			packed := tensor.Alloc(size)
+			convert(packed, plain, false)
+			return packed
+		case inPlace != nil:
+			inPlace(plain)
+		default:
+			convert(plain, p.setAside(plain), false)
+		}
+		return plain
 	}, func(packed []byte) []byte {
-		plain := replace(packed, plainSize)
+		plain := tensor.Alloc(plainSize)
 		convert(packed, plain, true)
 		return plain
 	})
 }
 
-// packOnce is convertOnce for a conversion by kernels. It gives the address.
-func (r *recorder) packOnce(weights *ir.Constant, key any, size int, record func(now *recorder, packed, plain word, undo bool)) word {
-	owner := r.Provider
-	return r.bytes(owner.convertOnce(weights, key, size, func(packed, plain []byte, undo bool) {
-		now := owner.newRecorder()
+// setAside gives a copy that lasts until the next call. One block serves them all, until a collection takes it.
+func (p *Provider) setAside(data []byte) []byte {
+	block := p.aside.Value()
+	if block == nil || len(*block) < len(data) {
+		block = new(tensor.Alloc(len(data)))
+		p.aside = weak.Make(block)
+	}
+	return (*block)[:copy(*block, data)]
+}
+
+// byKernels makes a conversion of its record.
+func (p *Provider) byKernels(record func(now *recorder, packed, plain word, undo bool)) conversion {
+	return func(packed, plain []byte, undo bool) {
+		now := p.newRecorder()
 		record(now, now.bytes(packed), now.bytes(plain), undo)
 		now.kernel()()
-	}))
+	}
+}
+
+// packOnce is convertOnce for a conversion by kernels. It gives the address.
+func (r *recorder) packOnce(weights *ir.Constant, key any, size int, record func(now *recorder, packed, plain word, undo bool)) word {
+	return r.bytes(r.convertOnce(weights, key, size, r.byKernels(record), nil))
 }
 
 func (r *recorder) packConstant(weights *ir.Constant, p packing) word {
-	return r.packOnce(weights, p, p.elementSize()*p.groups*p.groupSize(), func(now *recorder, packed, plain word, undo bool) {
+	convert := r.byKernels(func(now *recorder, packed, plain word, undo bool) {
 		now.rearrange(p, packed, plain, p.columns, undo)
 	})
+	var inPlace func([]byte)
+	if p.columnMajor {
+		inPlace = func(data []byte) { r.packPanels(p, data) }
+	}
+	return r.bytes(r.convertOnce(weights, p, p.elementSize()*p.groups*p.groupSize(), convert, inPlace))
+}
+
+// packPanels packs whole panels of column-major weights in place. Each takes the same bytes in both forms, so a few at a time pass through the cache.
+func (p *Provider) packPanels(layout packing, data []byte) {
+	now, panels, panelBytes := p.newRecorder(), layout.groups*layout.panels(), layout.elementSize()*layout.panelSize()
+	origin, batch := now.bytes(data), min(max(panelBatchBytes/panelBytes, 1), panels)
+	aside := now.claim(batch * panelBytes)
+	layout.groups = 1
+	now.blocks(panels, batch, func(first word, count int) {
+		now.copy(aside, origin.at(first, panelBytes), tensor.Walk{Extents: []int{count * panelBytes}, Strides: [][]int{{1}, {1}}}, 1)
+		now.rearrange(layout, origin.at(first, panelBytes), aside, count*layout.width, false)
+	})
+	now.kernel()()
 }
 
 // claim gives size bytes of scratch memory that the step has not used so far.

@@ -3,6 +3,7 @@
 package simd_test
 
 import (
+	"math"
 	"runtime"
 	"testing"
 
@@ -76,6 +77,26 @@ func TestPackedWeightsCanStillBeRead(t *testing.T) {
 		got := m.Run(t, m.Load(t, core.Options{Providers: []provider.Provider{&simd.Provider{}}}))["w"]
 		if string(got.Data) != string(weights.Data) {
 			t.Errorf("the weights %v came back changed", weights.Shape)
+		}
+	})
+}
+
+// Whole panels take the place of the weights that they are made of, and those that the graph also reads as they are must survive that.
+func TestPackingInPlace(t *testing.T) {
+	random.Each(t, 20, func(t *testing.T, m *random.Model) {
+		k, n, transposed := m.Between(1, 700), 8*m.Between(1, 9), m.IntN(2)
+		weights := m.Floats([][]int{{k, n}, {n, k}}[transposed]...)
+		w := m.Constant(weights)
+		m.Finish("y", m.Op("Gemm", map[string]any{"transB": transposed}, m.Feed(m.Floats(5, k)), w))
+		m.Finish("z", m.Op("Gemm", map[string]any{"transB": 1 - transposed}, m.Feed(m.Floats(5, n)), w))
+		m.Finish("w", m.Op("Add", nil, w, m.Feed(tensor.New(tensor.Float32))))
+		got, want := m.Run(t, m.Load(t, core.Options{Providers: []provider.Provider{&simd.Provider{}}})), m.Run(t, m.Load(t, core.Options{}))
+		for name := range want {
+			for i, value := range got[name].Floats() {
+				if expected := want[name].Type.Float(want[name].Data, i); !(math.Abs(value-expected) < 1e-3*max(1, math.Abs(expected))) {
+					t.Fatalf("%s[%d] is %v; expected %v", name, i, value, expected)
+				}
+			}
 		}
 	})
 }

@@ -9,6 +9,7 @@ package simd
 
 import (
 	"slices"
+	"weak"
 
 	"ortolan/core/ir"
 	"ortolan/core/provider"
@@ -28,8 +29,8 @@ type Provider struct {
 	// helpers has a bit for each of the other threads that has run a tile.
 	helpers        uint32
 	scratch, frame provider.Scratch
-	// discarded counts the bytes of weights that packing has replaced since memory was last collected, and collected those before.
-	discarded, collected int
+	// aside holds weights while their packed form takes their place.
+	aside weak.Pointer[[]byte]
 }
 
 // Name implements provider.Provider.

@@ -9,8 +9,6 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall/js"
 
@@ -19,11 +17,9 @@ import (
 	"ortolan/core"
 	"ortolan/core/provider"
 	"ortolan/inference"
+	"ortolan/wasm/collector"
 	"ortolan/wasm/simd"
 )
-
-// garbageAllowance is about how much dead memory may build up beside the weights. A wasm memory never shrinks.
-const garbageAllowance = 8 << 20
 
 // loaders reads the MODELS variable, which maps each model's name to a binding and a path in it.
 func loaders(setting string) (map[string]inference.Loader, error) {
@@ -44,7 +40,7 @@ func loaders(setting string) (map[string]inference.Loader, error) {
 
 func load(binding, key string) (*core.Session, error) {
 	var files fetched
-	defer paceCollector()
+	defer collector.Collect()
 	defer files.release()
 	source, err := files.read(binding, key)
 	if err != nil {
@@ -62,13 +58,6 @@ func load(binding, key string) (*core.Session, error) {
 		}
 	}
 	return model.NewSession(options)
-}
-
-func paceCollector() {
-	runtime.GC()
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	debug.SetGCPercent(min(max(100*garbageAllowance/int(memory.HeapAlloc), 10), 300))
 }
 
 // fetched holds the ArrayBuffers of a model's files.
@@ -135,7 +124,9 @@ func impostor(source core.Source) string {
 type arrayBuffer js.Value
 
 func sourceOf(buffer js.Value) core.Source {
-	return io.NewSectionReader(arrayBuffer(buffer), 0, int64(buffer.Get("byteLength").Int()))
+	size := buffer.Get("byteLength").Int()
+	collector.Expect(size)
+	return io.NewSectionReader(arrayBuffer(buffer), 0, int64(size))
 }
 
 func (b arrayBuffer) ReadAt(into []byte, offset int64) (int, error) {

@@ -37,6 +37,7 @@ interface Exports {
 const GPU_IMPORTS = ["createBuffer", "createPipeline", "createGroup", "destroy", "write", "submit"] as const;
 /** Go's first lines say why it stopped. The rest is a stack trace. */
 const MAX_PRINTED = 300;
+const PAGE_BYTES = 1 << 16;
 
 export class Instance {
   private go!: Exports;
@@ -117,6 +118,15 @@ export class Instance {
       this.words = new Float64Array(this.go.memory.buffer);
     }
     return this.heap;
+  }
+
+  /** Grows the memory at once by what Go is about to take in many steps, each of which may make the engine collect its own garbage. */
+  expect(bytes: number): void {
+    try {
+      this.go.memory.grow(Math.floor(bytes / PAGE_BYTES));
+    } catch {
+      // Go may need less, and reports it if it runs out.
+    }
   }
 
   /** The memory as float64s, which is how lists of numbers cross. */

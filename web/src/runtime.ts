@@ -43,6 +43,7 @@ export class Runtime {
   decode(model: Uint8Array, limits: Limits): string[] {
     this.instance.call((go) => go.setLimits(...MODEL_LIMITS.map((name) => limits[name] ?? 0)));
     this.instance.files = [model];
+    if (model.length < (limits.memoryBytes ?? Number.POSITIVE_INFINITY)) this.instance.expect(model.length);
     this.instance.attempt((go) => go.decode(model.length));
     this.instance.files = [];
     return this.instance.reply as string[];
