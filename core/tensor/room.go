@@ -10,7 +10,7 @@ import (
 // A host with a lower limit, such as a Worker, sets it at the start.
 var Room = MaxBytes
 
-// Observer, if a host sets it, hears of allocations before they are made, and can pace the collector by them.
+// Observer is for a host that paces the collector. It hears of allocations before they are made.
 // Those that last are working memory, which stays for as long as its session.
 var Observer func(size int, lasts bool)
 
