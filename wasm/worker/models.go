@@ -16,6 +16,7 @@ import (
 
 	"ortolan/core"
 	"ortolan/core/provider"
+	"ortolan/core/tensor"
 	"ortolan/inference"
 	"ortolan/wasm/collector"
 	"ortolan/wasm/simd"
@@ -89,6 +90,9 @@ func (f *fetched) read(name, key string) (core.Source, error) {
 	case binding.Get("head").Type() == js.TypeFunction:
 		if file, err = await(binding.Call("get", key)); err == nil && file.IsNull() {
 			err = errors.New("the bucket has no such object")
+		} else if err == nil && file.Get("size").Int() > tensor.Room {
+			// Reading it would make Cloudflare end the isolate, for each request that asks.
+			err = fmt.Errorf("its %d bytes exceed the memory limit of %d", file.Get("size").Int(), tensor.Room)
 		}
 	default:
 		err = errors.New("the binding is neither an R2 bucket nor assets")

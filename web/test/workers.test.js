@@ -239,6 +239,12 @@ describe("the inference Worker", () => {
     await assertRefused(ready({ TOKEN }), 500, /MODELS must map/);
   });
 
+  test("a file that is larger than the memory is refused before it is read", async (t) => {
+    const variables = { TOKEN, MODELS: { large: "BUCKET/mobilenetv2.onnx" }, MAX_MEMORY_BYTES: 1e7 };
+    const { origin } = await start(t, { upload: server, files, variables });
+    await assertRefused(fetch(`${origin}/v2/models/large/ready`, { headers }), 400, /cannot read.*limit of 10000000/);
+  });
+
   test("it names an HTML page or a Git LFS pointer in place of a model", async (t) => {
     const impostors = { page: join(project, "page"), pointer: join(project, "pointer") };
     writeFileSync(impostors.page, "<!DOCTYPE html>");
