@@ -7,7 +7,7 @@ import (
 )
 
 // Defined reports whether op has a Definition.
-func (op Op) Defined() bool { return op > Cast && (op < Sin || op > Atanh) && op != Rem && op != Pow }
+func (op Op) Defined() bool { return op > Cast && (op < Sin || op > Tan) && op != Rem && op != Pow }
 
 // Definition gives op on float32 inputs in terms of basic arithmetic, for providers
 // that have no maths library. A basic operation is its own definition. The
@@ -32,6 +32,12 @@ func Definition(op Op) Program {
 		f.erf(args[0])
 	case Atan:
 		f.atan(args[0])
+	case Asin, Acos:
+		f.inverseSine(op, args[0])
+	case Sinh, Cosh:
+		f.hyperbolic(op, args[0])
+	case Asinh, Acosh, Atanh:
+		f.inverseHyperbolic(op, args[0])
 	case Gelu:
 		f.gelu(args[0])
 	case GeluTanh:
@@ -118,7 +124,62 @@ func (f *formula) atan(x int) int {
 	t := f.do(Div, byRange(size, f.do(Sub, size, one), f.of(-1)), byRange(one, f.do(Add, size, one), size))
 	series := f.polynomial(f.do(Mul, t, t), 1, -1.0/3, 1.0/5, -1.0/7, 1.0/9, -1.0/11, 1.0/13, -1.0/15)
 	angle := f.do(MulAdd, t, series, byRange(f.of(0), f.of(math.Pi/4), f.of(math.Pi/2)))
-	return f.ifBelow(size, 0x1p-12, x, f.ifBelow(x, 0, f.do(Neg, angle), angle))
+	return f.odd(x, angle)
+}
+
+// odd finishes an odd function whose slope at 0 is 1, from its value for |x|.
+func (f *formula) odd(x, ofSize int) int {
+	return f.ifBelow(f.do(Abs, x), 0x1p-12, x, f.ifBelow(x, 0, f.do(Neg, ofSize), ofSize))
+}
+
+func (f *formula) inverseSine(op Op, x int) int {
+	below, above := f.do(Sub, f.of(1), x), f.do(Add, f.of(1), x)
+	if op == Asin {
+		return f.atan(f.do(Div, x, f.do(Sqrt, f.do(Mul, below, above))))
+	}
+	return f.do(Mul, f.atan(f.do(Sqrt, f.do(Div, below, above))), f.of(2))
+}
+
+// hyperbolic squares e^(|x|/2), which stays finite for as long as the result does.
+func (f *formula) hyperbolic(op Op, x int) int {
+	size := f.do(Abs, x)
+	root := f.exp(f.do(Mul, size, f.of(0.5)))
+	rising := f.do(Mul, f.do(Mul, root, f.of(0.5)), root)
+	falling := f.do(Div, f.of(0.25), rising)
+	if op == Cosh {
+		return f.do(Add, rising, falling)
+	}
+	near := f.do(Mul, size, f.polynomial(f.do(Mul, x, x), 1, 1.0/6, 1.0/120, 1.0/5040, 1.0/362880, 1.0/39916800))
+	return f.odd(x, f.ifBelow(size, 1.5, near, f.do(Sub, rising, falling)))
+}
+
+// inverseHyperbolic is log(1 + u). For a large x, u is x itself, and ln(2) is added.
+func (f *formula) inverseHyperbolic(op Op, x int) int {
+	const large = 0x1p26
+	one, size := f.of(1), f.do(Abs, x)
+	var u int
+	switch op {
+	case Atanh:
+		return f.odd(x, f.do(Mul, f.log1p(f.do(Div, f.do(Add, size, size), f.do(Sub, one, size))), f.of(0.5)))
+	case Asinh:
+		square := f.do(Mul, x, x)
+		u = f.do(Add, size, f.do(Div, square, f.do(Add, one, f.do(Sqrt, f.do(Add, square, one)))))
+	default:
+		size, u = x, f.do(Sub, x, one)
+		u = f.ifBelow(x, 1, f.of(math.NaN()), f.do(Add, u, f.do(Sqrt, f.do(Mul, u, f.do(Add, x, one)))))
+	}
+	result := f.do(Add, f.log1p(f.ifBelow(size, large, u, size)), f.ifBelow(size, large, f.of(0), f.of(math.Ln2)))
+	if op == Asinh {
+		return f.odd(x, result)
+	}
+	return result
+}
+
+// log1p adds what was rounded away in 1 + u, times the logarithm's slope.
+func (f *formula) log1p(u int) int {
+	sum := f.do(Add, u, f.of(1))
+	lost := f.do(Div, f.do(Sub, u, f.do(Sub, sum, f.of(1))), sum)
+	return f.do(Add, f.log(sum), f.ifBelow(u, 1, lost, f.of(0)))
 }
 
 // gelu is max(x, 0) - |x| * Φ(-|x|), with a polynomial for the logarithm of Φ. Beyond 6, the second term is below 1e-8.

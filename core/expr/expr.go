@@ -25,7 +25,6 @@ const (
 	Sigmoid
 	Tanh
 	Erf
-	Atan
 	Gelu     // x * (1 + erf(x/√2)) / 2
 	GeluTanh // x * (1 + tanh(GeluSlope * (x + GeluBend*x³))) / 2
 	Sin
@@ -33,6 +32,7 @@ const (
 	Tan
 	Asin
 	Acos
+	Atan
 	Sinh
 	Cosh
 	Asinh

@@ -84,6 +84,10 @@ func (v *Value) Cast(to tensor.Type) *Value {
 	if class := operandClass(expr.Cast); !v.Type.Is(class) || !to.Is(class) {
 		fault.Raise(fault.Unsupported, "a cast from %v to %v is not supported", v.Type, to)
 	}
+	// Providers convert float16 only from and to float32. That rounds no integer that float16 can hold.
+	if (v.Type == tensor.Float16 || to == tensor.Float16) && (!v.Type.Is(tensor.Floats) || !to.Is(tensor.Floats)) {
+		v = mapOne(expr.Cast, tensor.Float32, []*Value{v})
+	}
 	return mapOne(expr.Cast, to, []*Value{v})
 }
 

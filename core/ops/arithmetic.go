@@ -97,12 +97,15 @@ func combine(op expr.Op, values []*ir.Value) *ir.Value {
 
 func power(base, exponent *ir.Value) *ir.Value {
 	exponent.Require(tensor.Numbers)
-	if fixed, ok := exponent.Number(); ok && base.Type.Is(tensor.Floats) {
-		switch x := base.Lift(exponent.Rank()); {
+	if fixed, ok := exponent.Number(); ok {
+		switch x, floats := base.Lift(exponent.Rank()), base.Type.Is(tensor.Floats); {
+		case !floats && !exponent.Type.Is(tensor.Integers):
 		case fixed == 0.5:
 			return x.Apply(expr.Sqrt)
 		case fixed >= 1 && fixed <= 4 && fixed == math.Trunc(fixed):
 			return combine(expr.Mul, slices.Repeat([]*ir.Value{x}, int(fixed)))
+		case floats && base.Type.Round(fixed) == fixed:
+			return x.Apply(expr.Pow, x.Like(fixed))
 		}
 	}
 	if base.Type.Is(tensor.Integers) && exponent.Type.Is(tensor.Integers) {
@@ -120,6 +123,9 @@ func modulo(c *Call) *ir.Value {
 	remainder := c.In[0].Apply(expr.Rem, divisor)
 	if c.flag("fmod") {
 		return remainder
+	}
+	if fixed, ok := divisor.Number(); ok && fixed > 0 && !divisor.Type.Is(tensor.Floats) {
+		return remainder.Below(0).Select(remainder.Add(divisor), remainder)
 	}
 	signsDiffer := divisor.Below(0).Select(remainder.Above(0), remainder.Below(0))
 	floored := signsDiffer.Select(remainder.Add(divisor), remainder)

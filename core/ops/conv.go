@@ -70,6 +70,7 @@ func convTranspose(c *Call) *ir.Value {
 	}
 	rank, filters := len(axes), weights.Shape[1]
 	phased := window.Spec{Kernel: make([]int, rank), Pads: make([]int, 2*rank)}
+	longer := make([]int, rank)
 	strides, tapAxes, phaseAxes := make(dim.Shape, rank), make([]int, rank), make([]int, rank)
 	weights = weights.Unflatten(0, groups, divideExactly("the channel dimension", x.Shape[1], groups))
 	for i, axis := range axes {
@@ -81,11 +82,12 @@ func convTranspose(c *Call) *ir.Value {
 		weights = splitPhases(weights, tapAxes[i], axis)
 		taps := weights.Shape[tapAxes[i]].Pin()
 		phased.Kernel[i], phased.Pads[i], phased.Pads[rank+i] = taps, taps-1, taps-1
+		// Phases that lack a tap are computed apart where that saves more than joining the parts costs.
+		if taps > 1 && taps <= 4 && !weights.Shape[1].Less(dim.Of(8)) {
+			longer[i] = ((axis.Kernel-1)*axis.Dilation + 1) % axis.Stride
+		}
 	}
-	weights = weights.Transpose(slices.Concat([]int{0}, phaseAxes, []int{2, 1}, tapAxes)...).Flatten(0, rank+2)
-
-	y := convolve(x, weights, phased, groups.Pin()).MoveAxis(1, rank+1)
-	y = y.Unflatten(rank+1, slices.Concat(dim.Shape{groups}, strides, dim.Shape{filters})...)
+	y := convolvePhases(x, weights.Transpose(slices.Concat([]int{0}, phaseAxes, []int{2, 1}, tapAxes)...), phased, longer)
 	order, shape := []int{0}, dim.Shape{y.Shape[0]}
 	for i := range axes {
 		order, shape = append(order, 1+i, rank+2+i), append(shape, y.Shape[1+i].Mul(strides[i]))
@@ -96,6 +98,22 @@ func convTranspose(c *Call) *ir.Value {
 		before[2+i], after[2+i] = axis.Before.Neg(), axis.Out.Add(axis.Before).Sub(y.Shape[2+i])
 	}
 	return addBias(y.Pad(ir.PadConstant, before, after, c.Zero(y.Type)), c.optional(2))
+}
+
+// convolvePhases takes weights [groups, phases..., filters, channels, taps...], and gives [N, spatial..., groups, phases..., filters].
+// Where an axis's entry in longer is not 0, only that many phases have a first tap.
+func convolvePhases(x, weights *ir.Value, s window.Spec, longer []int) *ir.Value {
+	rank := len(longer)
+	i := slices.IndexFunc(longer, func(count int) bool { return count > 0 })
+	if i < 0 {
+		y := convolve(x, weights.Flatten(0, rank+2), s, weights.Shape[0].Pin()).MoveAxis(1, rank+1)
+		return y.Unflatten(rank+1, weights.Shape[:rank+2]...)
+	}
+	count, rest := dim.Of(longer[i]), slices.Clone(longer)
+	short := window.Spec{Kernel: slices.Clone(s.Kernel), Pads: slices.Clone(s.Pads)}
+	rest[i], short.Kernel[i], short.Pads[i] = 0, s.Kernel[i]-1, s.Pads[i]-1
+	others := weights.Slice(1+i, count, weights.Shape[1+i].Sub(count), 1).Slice(rank+3+i, dim.One, dim.Of(short.Kernel[i]), 1)
+	return ir.Join(rank+2+i, convolvePhases(x, weights.Part(1+i, 0, count), s, rest), convolvePhases(x, others, short, rest))
 }
 
 // splitPhases turns a kernel axis into two: the taps of each phase, reversed, and the phases.

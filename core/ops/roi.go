@@ -32,8 +32,9 @@ type regionPooler struct {
 	bins     [2]int
 	// taps appends those of one bin, on an axis where the region has the given ends.
 	taps func(taps []binTap, start, end float64, bin, bins, extent int) []binTap
-	// down and across are kept between runs for their memory.
-	down, across []binTap
+	// down and across are the taps of one bin. columns has those across each bin of a region, which end at ends.
+	down, across, columns []binTap
+	ends                  []int
 }
 
 // lower pools x [N, C, H, W] over rois [R, 4], which hold x1, y1, x2 and y2, and belong to the images that batch names.
@@ -62,10 +63,17 @@ func poolRegions[T float32 | float64](p *regionPooler, in []tensor.Tensor, resul
 	for r, image := range tensor.As[int32](in[2].Data) {
 		cells := tensor.As[T](in[0].Data)[int(image)*height*width*channels:]
 		edge := func(i int) float64 { return in[1].Type.Float(in[1].Data, 4*r+i) }
+		p.columns, p.ends = p.columns[:0], append(tensor.Grow(p.ends[:0], p.bins[1]+1), 0)
+		for column := range p.bins[1] {
+			p.down = p.taps(p.down[:0], edge(0), edge(2), column, p.bins[1], width)
+			p.deadline.Spend(len(p.down) + 1)
+			p.columns = append(tensor.Grow(p.columns, len(p.down)), p.down...)
+			p.ends = append(p.ends, len(p.columns))
+		}
 		for row := range p.bins[0] {
 			p.down = p.taps(p.down[:0], edge(1), edge(3), row, p.bins[0], height)
 			for column := range p.bins[1] {
-				p.across = p.taps(p.across[:0], edge(0), edge(2), column, p.bins[1], width)
+				p.across = p.columns[p.ends[column]:p.ends[column+1]]
 				p.deadline.Spend((len(p.down) + 1) * (len(p.across) + 1) * channels)
 				poolBin(p, out[:channels], cells, width)
 				out = out[channels:]

@@ -67,9 +67,14 @@ func nonZero(e *Execution) []tensor.Tensor {
 	result := tensor.New(tensor.Int64, len(x.Shape), len(positions))
 	for axis, extent := range slices.Backward(x.Shape) {
 		coordinates := tensor.As[int64](result.Data)[axis*len(positions):]
+		// The positions rise, so most lie in the same row as the one before, and need no division.
+		var row, start int64
 		for i, position := range positions {
-			positions[i] = position / int64(extent)
-			coordinates[i] = position - positions[i]*int64(extent)
+			if position-start >= int64(extent) {
+				row = position / int64(extent)
+				start = row * int64(extent)
+			}
+			positions[i], coordinates[i] = row, position-start
 		}
 	}
 	return []tensor.Tensor{result}

@@ -36,7 +36,7 @@ This page is generated from the registry and the source, and a test fails when i
 | Primitives | What the operator can lower to, over all its attributes and inputs, before the optimiser fuses anything. Host is Go code within a run. *Go* marks an operator that runs between the segments of a graph, because its shapes or its control flow depend on data. A dash means that it needs no kernel. |
 | One for each provider | *yes* where the provider has kernels for all those primitives, *part* where it has some, and *no* where it has none. |
 
-The portable provider runs every operator and type, and takes each step that another provider leaves. A provider with kernels for a primitive may still leave some of its types and functions, such as float64 arithmetic or the trigonometric functions in SIMD. ` + "`session.placement`" + ` says what ran where.
+The portable provider runs every operator and type, and takes each step that another provider leaves. A provider with kernels for a primitive may still leave some of its types and functions, such as float64 products and functions in SIMD. ` + "`session.placement`" + ` says what ran where.
 `
 
 func TestOperatorTable(t *testing.T) {

@@ -142,6 +142,9 @@ func TestConvMatchesItsDefinition(t *testing.T) {
 func TestConvTransposeMatchesItsDefinition(t *testing.T) {
 	generate(t, 200, func(d dice) example {
 		rank, groups, channels, filters := 1+d.IntN(3), 1+d.IntN(2), 1+d.IntN(2), 1+d.IntN(2)
+		if rank < 3 && d.IntN(4) == 0 {
+			channels, filters = 8, 8
+		}
 		g, written := drawGeometry(d, rank)
 		x := d.tensor(append([]int{2, groups * channels}, d.list(rank, 1, 4)...)...)
 		w, extra, shape := d.tensor(append([]int{groups * channels, filters}, g.kernel...)...), make([]int, rank), make([]int, rank)

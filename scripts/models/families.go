@@ -52,12 +52,13 @@ func arithmetic(s *sweep) {
 	s.add("Pow", nil, floats(128, 384), scalar(f32, 2))
 	s.add("Pow", nil, positive(128, 384), scalar(f32, 0.3))
 	s.add("Pow", nil, positive(128, 384), floats(128, 384))
+	s.add("Add", nil, between(tensor.Float64, -1, 1, 127, 383), between(tensor.Float64, -1, 1, 383))
 	s.add("Mod", attributes{"fmod": 1}, floats(128, 384), scalar(f32, 0.3))
 }
 
 func functions(s *sweep) {
 	s.add("Relu", nil, floats(1, 10))
-	for _, name := range []string{"Relu", "Sigmoid", "Tanh", "Gelu", "Erf", "Exp", "Softplus", "Mish", "Elu", "HardSwish", "LeakyRelu", "Sin", "Cos", "Atan", "Round", "Sign"} {
+	for _, name := range []string{"Relu", "Sigmoid", "Tanh", "Gelu", "Erf", "Exp", "Softplus", "Mish", "Elu", "HardSwish", "LeakyRelu", "Sin", "Cos", "Atan", "Asinh", "Round", "Sign"} {
 		s.add(name, nil, between(f32, -4, 4, 127, 383))
 	}
 	for _, name := range []string{"Log", "Sqrt", "Reciprocal"} {
@@ -112,6 +113,7 @@ func casts(s *sweep) {
 	cast(between(f32, -99, 99, 127, 383), i64)
 	cast(bools(127, 383), f32)
 	cast(bools(127, 383), i64)
+	cast(longs(127, 383), tensor.Float16)
 	cast(floats(127, 383), tensor.Float64)
 	cast(between(tensor.Float64, -1, 1, 127, 383), f32)
 	cast(between(tensor.Int16, -30000, 30000, 48000), f32)
@@ -195,6 +197,7 @@ func transposedConvolutions(s *sweep) {
 	s.add("ConvTranspose", sliding(2, 2, 2, 0), floats(1, 64, 28, 28), learned(64, 32, 2, 2))
 	s.add("ConvTranspose", sliding(2, 4, 2, 1), floats(2, 37, 15, 17), learned(37, 19, 4, 4))
 	s.add("ConvTranspose", sliding(2, 3, 2, 1, "output_padding", []int{1, 1}), floats(1, 32, 48, 48), learned(32, 3, 3, 3))
+	s.add("ConvTranspose", sliding(2, 3, 2, 1, "output_padding", []int{1, 1}), floats(1, 64, 24, 24), learned(64, 32, 3, 3))
 	s.add("ConvTranspose", sliding(2, 4, 2, 1, "group", 21), floats(1, 21, 32, 32), learned(21, 1, 4, 4))
 	s.add("ConvTranspose", sliding(1, 16, 8, 4), floats(1, 64, 101), learned(64, 32, 16))
 	s.add("ConvTranspose", sliding(1, 512, 128, 0), floats(1, 130, 63), learned(130, 1, 512))
@@ -305,6 +308,7 @@ func orders(s *sweep) {
 	s.add("TopK", nil, floats(1, 50257), list(50), outputs(2))
 	s.add("TopK", nil, floats(1, 8400), list(300), outputs(2))
 	s.add("TopK", nil, floats(1, 4000), list(4000), outputs(2))
+	s.add("TopK", nil, floats(512, 512), list(20), outputs(2))
 	s.add("TopK", nil, floats(2000, 8), list(2), outputs(2))
 	s.add("TopK", attributes{"axis": 0, "largest": 0}, floats(255, 257), list(9), outputs(2))
 	s.add("TopK", nil, longs(64, 1000), list(10), outputs(2))
@@ -383,6 +387,7 @@ func quantised(s *sweep) {
 	s.add("QLinearConv", sliding(2, 1, 1, 0), octets(1, 96, 28, 28), scale, zero, codes(24, 96, 1, 1), scale, signed, scalar(f32, 1), zero, oneStep)
 	s.add("QLinearConv", sliding(2, 3, 1, 1, "group", 96), octets(1, 96, 28, 28), scale, zero, codes(96, 1, 3, 3), scale, signed, scalar(f32, 0.2), zero, oneStep)
 	s.add("com.microsoft.QLinearAdd", nil, octets(1, 64, 28, 28), scale, zero, octets(1, 64, 28, 28), scale, zero, scalar(f32, 0.04), zero, oneStep)
+	s.add("com.microsoft.QLinearSigmoid", nil, octets(127, 383), scale, zero, scalar(f32, 1.0/256), scalar(u8, 0), oneStep)
 	s.add("MaxPool", sliding(2, 3, 2, 1), octets(1, 32, 56, 56))
 	s.add("com.microsoft.MatMulNBits", attributes{"K": 512, "N": 512, "bits": 4, "block_size": 32}, floats(1, 512), stored(u8, 0, 256, 512, 16, 16), learned(512*16))
 }

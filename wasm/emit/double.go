@@ -4,6 +4,7 @@ import "math"
 
 // The instructions on two float64 lanes. Those that convert take or give the low two 32-bit lanes.
 const (
+	DoubleEqual     Opcode = 0x47
 	DoubleLess      Opcode = 0x49
 	DoubleLessEqual Opcode = 0x4b
 	Demote          Opcode = 0x5e

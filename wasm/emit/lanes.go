@@ -24,3 +24,6 @@ func (f *Func) Move(to, from Address, size int) {
 
 // Xor has the bits of either.
 func (a Long) Xor(b Long) Long { return Long{join(a.code, b.code, []byte{0x85})} }
+
+// Byte loads 8 bits, without a sign.
+func (at Address) Byte() Int { return Int{join(at.base.code, []byte{0x2d}, at.immediate())} }

@@ -17,16 +17,14 @@ type mapping struct {
 const maxUnroll = 4
 
 func (g *generator) elementwise() {
-	for op := range expr.OpCount {
-		if !kernel.HasOperation(op) {
-			continue
-		}
+	for op := expr.Cast + 1; op < expr.OpCount; op++ {
 		m := mapping{op.Arity(), 4, 4, maxUnroll, func(f function, in []emit.Vec) emit.Vec { return f.render(op, in...) }}
 		if !op.Defined() {
 			m.apply = inDoubles[op]
 		}
-		if op == expr.Sin || op == expr.Cos || op == expr.Rem {
-			m.unroll = 1 // Code that branches cannot be interleaved.
+		// Code that branches cannot be interleaved, and the rare functions are not worth their download.
+		if op >= expr.Sin && op <= expr.Atanh || op == expr.Rem {
+			m.unroll = 1
 		}
 		g.mapKernel(kernel.OperationID(op), fmt.Sprint("operation_", op), m)
 	}

@@ -10,11 +10,9 @@ import (
 
 // inDoubles has the operations that need more precision than an expr.Definition has. Each takes and gives floats.
 var inDoubles = map[expr.Op]func(f function, in []emit.Vec) emit.Vec{
-	expr.Sin: func(f function, in []emit.Vec) emit.Vec {
-		x := f.Vec(in[0]).Vec
-		return choose(x.Do(emit.Abs).Do(emit.Less, f.Float(0x1p-12)), x, f.sine(x, 0))
-	},
-	expr.Cos: func(f function, in []emit.Vec) emit.Vec { return f.sine(f.Vec(in[0]).Vec, 0.25) },
+	expr.Sin: func(f function, in []emit.Vec) emit.Vec { return f.sin(in[0]) },
+	expr.Cos: func(f function, in []emit.Vec) emit.Vec { return f.cos(in[0]) },
+	expr.Tan: func(f function, in []emit.Vec) emit.Vec { return f.sin(in[0]).Do(emit.Div, f.cos(in[0])) },
 	expr.Pow: func(f function, in []emit.Vec) emit.Vec { return f.power(f.Vec(in[0]).Vec, f.Vec(in[1]).Vec) },
 	expr.Rem: func(f function, in []emit.Vec) emit.Vec { return f.remainder(f.Vec(in[0]).Vec, f.Vec(in[1]).Vec) },
 }
@@ -63,6 +61,12 @@ func turnsPerRadian(count int) []float64 {
 	}
 	return terms
 }
+
+func (f function) sin(x emit.Vec) emit.Vec {
+	return choose(x.Do(emit.Abs).Do(emit.Less, f.Float(0x1p-12)), x, f.sine(f.Vec(x).Vec, 0))
+}
+
+func (f function) cos(x emit.Vec) emit.Vec { return f.sine(f.Vec(x).Vec, 0.25) }
 
 // sine is that of x plus a share of a turn. Whole turns are dropped exactly, however large x is.
 func (f function) sine(x emit.Vec, phase float64) emit.Vec {

@@ -18,6 +18,21 @@ func (g *generator) indexing() {
 	g.runningSum(kernel.RunningSum32, "running_sum_32", 4, emit.Add)
 	g.runningSum(kernel.RunningSum64, "running_sum_64", 8, emit.Add64)
 	g.tops()
+	g.lookUp()
+}
+
+func (g *generator) lookUp() {
+	f, args := newKernel[kernel.Translation[argument]](g, kernel.LookUp, "look_up")
+	out, in, table, left := f.Int(args.Out.Int), f.Int(args.In.Int), f.Int(args.Table.Int), f.Int(args.Count.Int)
+	for _, unroll := range []int{8, 1} {
+		f.While(left.AtLeast(emit.I(unroll)), func() {
+			for i := range unroll {
+				f.Move(out.At(i), table.Add(in.At(i).Byte()).At(0), 1)
+			}
+			advanceAll([]emit.IntVar{out, in}, emit.I(unroll))
+			left.Advance(emit.I(-unroll))
+		})
+	}
 }
 
 func (g *generator) locate(id kernel.ID, name string, size int, load func(emit.Address) emit.Long) {

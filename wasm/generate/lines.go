@@ -67,7 +67,7 @@ func (f function) fold(m monoid, columns emit.Int, term func(s stretch, i int) e
 			f.Interleave(s.vectors, func(i int) { parts[i].Set(f.include(m, parts[i].Vec, s.valid(term(s, i), identity))) })
 		})
 		for _, part := range parts {
-			total.Set(total.Do(m.combine, part.Vec))
+			total.Set(f.include(m, total.Vec, part.Vec))
 		}
 		done.Advance(emit.I(partialFloats))
 	}, done.Less(columns))

@@ -12,11 +12,15 @@ import (
 // A typed kernel works on groups of elements. A group of any operand fits in groupBytes, which may be read past the operand's end.
 const groupBytes = tensor.Slack
 
-var integerOpcodes = map[tensor.Type]map[expr.Op]emit.Opcode{
+var typedOpcodes = map[tensor.Type]map[expr.Op]emit.Opcode{
 	tensor.Uint8: {expr.Min: emit.MinU8, expr.Max: emit.MaxU8, expr.Equal: emit.Equal8, expr.Less: emit.LessU8, expr.LessEqual: emit.LessEqualU8},
 	tensor.Int32: {
 		expr.Add: emit.IntAdd, expr.Sub: emit.Sub32, expr.Mul: emit.Mul32, expr.Min: emit.Min32, expr.Max: emit.Max32,
 		expr.Equal: emit.Equal32, expr.Less: emit.IntLess, expr.LessEqual: emit.LessEqual32,
+	},
+	tensor.Float64: {
+		expr.Add: emit.DoubleAdd, expr.Sub: emit.DoubleSub, expr.Mul: emit.DoubleMul, expr.Div: emit.DoubleDiv,
+		expr.Equal: emit.DoubleEqual, expr.Less: emit.DoubleLess, expr.LessEqual: emit.DoubleLessEqual,
 	},
 	tensor.Int64: {
 		expr.Add: emit.Add64, expr.Sub: emit.Sub64, expr.Mul: emit.Mul64,
@@ -62,7 +66,7 @@ func (g *generator) typedKernel(k kernel.Typed) {
 				}
 				in[i].Advance(paces[i].Int)
 			}
-			if k.Op == expr.Div || k.Op == expr.Rem {
+			if k.DividesIntegers() {
 				f.reportZeros(operands[1], outSize, left.Int, args.In[2].At.Int)
 			}
 			whole := f.Int(left.AtLeast(emit.I(group)))
@@ -98,28 +102,28 @@ func (f function) copyShort(to, from emit.IntVar, count emit.Int, size, limit in
 // applyTyped computes one group. Each operand and the result is a list of vectors.
 func (f function) applyTyped(k kernel.Typed, in [][]emit.Vec) (out []emit.Vec) {
 	size := sizeOf(k.Type)
-	switch k.Op {
-	case expr.Cast:
+	switch {
+	case k.Op == expr.Cast:
 		return f.castTyped(in[0], k.Type, k.To)
-	case expr.Div, expr.Rem:
+	case k.DividesIntegers():
 		return f.divide(in[0], in[1], size, k.Op == expr.Rem)
-	case expr.Select:
+	case k.Op == expr.Select:
 		for i := range in[0] {
 			in[0][i] = in[0][i].Do(emit.Neg8)
 		}
 		in[0] = f.widen(in[0], tensor.Int8, size, len(in[1]))
 	}
-	opcode, integer := integerOpcodes[k.Type][k.Op]
-	if !integer {
+	opcode, typed := typedOpcodes[k.Type][k.Op]
+	if !typed {
 		opcode = opcodes[k.Op]
 	}
 	for i, b := range in[1] {
 		switch a := in[0][i]; {
 		case k.Op == expr.Select:
 			out = append(out, choose(a, b, in[2][i]))
-		case k.Op == expr.Min && !integer:
+		case k.Op == expr.Min && !typed:
 			out = append(out, choose(a.Do(emit.Less64, b), a, b))
-		case k.Op == expr.Max && !integer:
+		case k.Op == expr.Max && !typed:
 			out = append(out, choose(a.Do(emit.Less64, b), b, a))
 		default:
 			out = append(out, a.Do(opcode, b))
@@ -146,13 +150,34 @@ func (f function) castTyped(in []emit.Vec, from, to tensor.Type) (out []emit.Vec
 			out = append(out, emit.FloatsOfLongs([2]emit.Vec(in[i:])))
 		}
 	case from == tensor.Float32:
-		for _, v := range in {
-			out = append(out, v.LongsOfFloats(0), v.LongsOfFloats(2))
-		}
+		out = f.truncateToLongs(in)
 	case sizeOf(to) > sizeOf(from):
 		out = f.widen(in, from, sizeOf(to), groupBytes/16)
 	default:
 		out = f.narrow(in, sizeOf(from), sizeOf(to), 1<<min(to.Bits(), 32)-1)
+	}
+	return out
+}
+
+// truncateToLongs converts whole vectors where all the floats fit in int32, and otherwise each lane by itself.
+func (f function) truncateToLongs(in []emit.Vec) (out []emit.Vec) {
+	results, large := f.vectors(2*len(in), emit.Zero), emit.Zero
+	for _, v := range in {
+		large = large.Do(emit.Or, f.Float(1<<31).Do(emit.LessEqual, v.Do(emit.Abs)))
+	}
+	f.IfElse(large.AnySet(), func() {
+		for i, result := range results {
+			result.Set(in[i/2].LongsOfFloats(byte(i % 2 * 2)))
+		}
+	}, func() {
+		for i, v := range in {
+			for k, wide := range f.widen([]emit.Vec{f.Vec(v.Do(emit.FloatToInt)).Vec}, tensor.Int32, 8, 2) {
+				results[2*i+k].Set(wide)
+			}
+		}
+	})
+	for _, result := range results {
+		out = append(out, result.Vec)
 	}
 	return out
 }

@@ -20,3 +20,6 @@ type Series[T any] struct{ Out, In, RowStep, Step, Rows, Count T }
 // Ranking is for Top, which is ir.Top on Rows rows of Columns floats. It writes Count int64s for each. Least is 1 or 0.
 // TopOfLongs takes int64s. TopOfFew is for short rows, and works in 16 bytes at Keys for each column.
 type Ranking[T any] struct{ Out, In, Rows, Columns, Count, Least, Keys T }
+
+// Translation is for LookUp, which replaces each of Count bytes with its entry in Table.
+type Translation[T any] struct{ Out, In, Table, Count T }

@@ -69,6 +69,7 @@ const (
 	MinLongs
 	Locate32
 	Locate64
+	LookUp
 	PickCells
 	PlaceCells
 	AddCells
@@ -204,7 +205,7 @@ type Filter[T any] struct{ Out, OutRowStep, In, InRowStep, Rows, Count, Length, 
 //   - SumLongs, MaxLongs and MinLongs take rows of int64s, and write one for each.
 type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center, Affine, Gains, Biases T }
 
-// OperationID gives the kernel for an operation that has an expr.Definition. Its bools are lanes of all ones or all zeros.
+// OperationID gives the kernel for an operation on floats, from the one after expr.Cast on. Its bools are lanes of all ones or all zeros.
 func OperationID(op expr.Op) ID { return firstOperation + ID(op) }
 
 // Operand is an input of an elementwise kernel. With Scalar set, it has one element for each row.

@@ -9,7 +9,7 @@ import (
 
 // Typed names an Elementwise kernel that works on elements as they are stored, so a bool is a byte of 0 or 1.
 // A Cast goes from Type to To. The other operations take Type, apart from the condition of a Select.
-// Div and Rem set the word at the third operand's address to 1 for a divisor of 0.
+// Div and Rem of integers set the word at the third operand's address to 1 for a divisor of 0.
 type Typed struct {
 	Op       expr.Op
 	Type, To tensor.Type
@@ -19,11 +19,6 @@ const (
 	u8, i8, u16, i16   = tensor.Uint8, tensor.Int8, tensor.Uint16, tensor.Int16
 	i32, i64, f32, f64 = tensor.Int32, tensor.Int64, tensor.Float32, tensor.Float64
 )
-
-// HasOperation reports whether OperationID has a kernel for op.
-func HasOperation(op expr.Op) bool {
-	return op.Defined() || op == expr.Sin || op == expr.Cos || op == expr.Pow || op == expr.Rem
-}
 
 // TypedKernels lists those that exist.
 var TypedKernels = [...]Typed{
@@ -36,6 +31,7 @@ var TypedKernels = [...]Typed{
 	{expr.Equal, u8, 0}, {expr.Equal, i32, 0}, {expr.Equal, i64, 0}, {expr.Equal, f32, 0},
 	{expr.Less, u8, 0}, {expr.Less, i32, 0}, {expr.Less, i64, 0}, {expr.Less, f32, 0},
 	{expr.LessEqual, u8, 0}, {expr.LessEqual, i32, 0}, {expr.LessEqual, i64, 0}, {expr.LessEqual, f32, 0},
+	{expr.Add, f64, 0}, {expr.Sub, f64, 0}, {expr.Mul, f64, 0}, {expr.Div, f64, 0}, {expr.Equal, f64, 0}, {expr.Less, f64, 0}, {expr.LessEqual, f64, 0},
 	{expr.Select, u8, 0}, {expr.Select, u16, 0}, {expr.Select, i32, 0}, {expr.Select, i64, 0},
 	{expr.Cast, u8, i32}, {expr.Cast, u8, i64}, {expr.Cast, i32, u8}, {expr.Cast, i32, i64},
 	{expr.Cast, i64, u8}, {expr.Cast, i64, i32}, {expr.Cast, i64, f32}, {expr.Cast, f32, i64},
@@ -58,3 +54,6 @@ func (k Typed) Result() tensor.Type {
 	}
 	return k.Type
 }
+
+// DividesIntegers reports whether the kernel has a divisor that must not be 0.
+func (k Typed) DividesIntegers() bool { return (k.Op == expr.Div || k.Op == expr.Rem) && k.Type != f64 }

@@ -96,7 +96,7 @@ func (r *recorder) translate(program expr.Program) (p laneProgram, ok bool) {
 			lanes[i] = p.apply(expr.And, a, constant(bits(1)))
 		case in.Op == expr.Cast:
 			lanes[i] = a
-		case !kernel.HasOperation(in.Op), operand.Type != tensor.Float32 && (operand.Type != tensor.Bool || !bitwise(in.Op)):
+		case operand.Type != tensor.Float32 && (operand.Type != tensor.Bool || !bitwise(in.Op)):
 			return nil, false
 		case in.Op == expr.Max && bound:
 			lanes[i] = p.apply(expr.Clamp, a, b, constant(bits(float32(math.Inf(1)))))
@@ -157,13 +157,23 @@ func (r *recorder) elementwise(step *provider.Step, program expr.Program) bool {
 	if !ok {
 		return false
 	}
-	walk := step.Broadcast().Simplify(2)
-	last := len(walk.Extents) - 1
 	var origins []word
 	var sizes []int
 	for _, operand := range slices.Concat(step.Out, step.In) {
 		origins, sizes = append(origins, r.operand(operand)), append(sizes, operand.Type.Bits()/8)
 	}
+	if tabulates(step, program, p) {
+		r.lookUp(p, origins[0], origins[1], step.Out[0].Count())
+	} else {
+		r.mapTiles(p, step.Broadcast(), origins, sizes)
+	}
+	return true
+}
+
+// mapTiles runs p over a walk. Each array of that has an address and an element size, and the first is the result.
+func (r *recorder) mapTiles(p laneProgram, walk tensor.Walk, origins []word, sizes []int) {
+	walk = walk.Simplify(2)
+	last := len(walk.Extents) - 1
 	temporaries, elements := p.temporaries(), mapTileElements
 	if !slices.ContainsFunc(p[:len(p)-1], func(value laneValue) bool { return value.operands != nil }) {
 		elements = callElements
@@ -192,7 +202,6 @@ func (r *recorder) elementwise(step *provider.Step, program expr.Program) bool {
 			})
 		})
 	})
-	return true
 }
 
 func (r *recorder) laneKernel(value laneValue, out place, places []place, rows, columns int) {

@@ -78,10 +78,33 @@ func TestIntegersOfEveryWidth(t *testing.T) {
 	})
 }
 
-func TestFloat64Casts(t *testing.T) {
-	property(t, 10, func(m *random.Model) string {
-		wide := m.Op("Cast", attributes{"to": int(tensor.Float64)}, m.Op("Neg", nil, m.Feed(anyFloats(m, m.Between(1, 99)))))
-		return m.Op("Cast", attributes{"to": int(tensor.Float32)}, m.Op("Concat", attributes{"axis": 0}, wide, m.Feed(tensor.Of([]float64{0.1, -1e300, 1e-42}, 3))))
+func TestFloat64Arithmetic(t *testing.T) {
+	property(t, 60, func(m *random.Model) string {
+		count := m.Between(1, 99)
+		wide := func() string { return m.Op("Cast", attributes{"to": int(tensor.Float64)}, m.Feed(anyFloats(m, count))) }
+		x := m.Op(random.Pick(m, "Add", "Sub", "Mul", "Div"), nil, wide(), wide())
+		x = m.Op("Where", nil, m.Op(random.Pick(m, "Equal", "Less", "LessOrEqual"), nil, wide(), wide()), x, wide())
+		return m.Op("Cast", attributes{"to": int(tensor.Float32)}, x)
+	})
+}
+
+func TestFloat16AndIntegersConvert(t *testing.T) {
+	property(t, 40, func(m *random.Model) string {
+		types := []tensor.Type{tensor.Uint8, tensor.Int32, tensor.Int64}
+		x := m.Op("Cast", attributes{"to": int(tensor.Float16)}, m.Feed(anyIntegers(m, random.Pick(m, types...), 99)))
+		return m.Op("Cast", attributes{"to": int(random.Pick(m, append(types, tensor.Bool)...))}, x)
+	})
+}
+
+func TestMapsOfBytes(t *testing.T) {
+	property(t, 40, func(m *random.Model) string {
+		element := random.Pick(m, tensor.Uint8, tensor.Int8)
+		x, number := m.Feed(anyIntegers(m, element, m.Between(2000, 40000))), m.Constant(anyIntegers(m, element))
+		if m.OneIn(2) {
+			return random.Pick(m, m.Op("Div", nil, x, number), m.Op("Div", nil, number, x))
+		}
+		x = m.Op("LeakyRelu", attributes{"alpha": 0.25}, m.Op("DequantizeLinear", nil, x, m.Scalar(0.125), number))
+		return m.Op("QuantizeLinear", nil, x, m.Scalar(0.25), number)
 	})
 }
 

@@ -162,7 +162,7 @@ func (r *recorder) runningSum(step *provider.Step, op ir.Accumulate) bool {
 }
 
 // fewColumns is the longest row for which a pass for each result beats the mispredicted branches of a heap.
-const fewColumns = 256
+const fewColumns = 512
 
 func (r *recorder) top(step *provider.Step, op ir.Top) bool {
 	id, length, size := kernel.Top, lastExtent(step), step.In[0].Type.Bits()/8
@@ -170,7 +170,7 @@ func (r *recorder) top(step *provider.Step, op ir.Top) bool {
 	count, keys := step.Out[0].Count()/total, word{}
 	if size == 8 {
 		id = kernel.TopOfLongs
-	} else if length <= fewColumns/4*min(total, 4) && count <= 32 {
+	} else if length <= fewColumns/4*min(total, 4) && count <= fewColumns/4 {
 		id, keys = kernel.TopOfFew, r.temporary(0, 16*length)
 	}
 	r.blocks(total, callElements/length, func(row word, rows int) {

@@ -39,8 +39,8 @@ func TestFunctions(t *testing.T) {
 	for bits := uint64(0); bits < 1<<32; bits += 1<<15 + 1 {
 		values = append(values, math.Float32frombits(uint32(bits)))
 	}
-	values = append(values, float32(math.Inf(1)), float32(math.Inf(-1)), 1, -1, 88.7, math.MaxFloat32)
-	for _, operator := range []string{"Exp", "Log", "Sigmoid", "Tanh", "Erf", "Sqrt", "Sin", "Cos", "Atan"} {
+	values = append(values, float32(math.Inf(1)), float32(math.Inf(-1)), 1, -1, 1-0x1p-24, 1+0x1p-23, 88.7, 89.4, math.MaxFloat32)
+	for _, operator := range []string{"Exp", "Log", "Sigmoid", "Tanh", "Erf", "Sqrt", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"} {
 		t.Run(operator, func(t *testing.T) {
 			random.Each(t, 1, func(t *testing.T, m *random.Model) {
 				m.Output(tensor.Float32, m.Op(operator, nil, m.Feed(tensor.Of(values, len(values)))))

@@ -13,7 +13,7 @@ import (
 )
 
 // Rows of up to shortRow floats are transposed, so that each has a lane of its own.
-const shortRow = 12
+const shortRow = 24
 
 // reducer has the kernels of one kind of reduction.
 type reducer struct {
@@ -34,7 +34,7 @@ var reducers = [...]reducer{
 func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {
 	outer, extent, inner := step.Reduced(op)
 	// A long product may pass beyond the range of float32 on its way, which the portable kernel survives.
-	if op.Kind == ir.Product && extent > shortRow {
+	if op.Kind == ir.Product && extent > shortRow/2 {
 		return false
 	}
 	kernels, scale, outSize := reducers[op.Kind], float(1), step.Out[0].Type.Bits()/8

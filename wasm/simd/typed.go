@@ -27,7 +27,7 @@ type typedProgram struct {
 	fault   []byte
 }
 
-// translateTyped covers integer and bool arithmetic, comparisons, and selection among any types. It reports false for anything else.
+// translateTyped covers integer, bool and basic float64 arithmetic, comparisons, and selection among any types. It reports false for anything else.
 func (r *recorder) translateTyped(program expr.Program) (laneProgram, bool) {
 	p, values := &typedProgram{recorder: r, integers: map[int]int64{}}, make([]int, len(program))
 	for i := 0; i < len(program) && !p.missing; i++ {
@@ -82,6 +82,9 @@ func (p *typedProgram) run(k kernel.Typed, operands ...int) int {
 // operation adds an instruction whose last operand has type t.
 func (p *typedProgram) operation(in expr.Instr, t tensor.Type, operands []int) int {
 	switch x := operands[0]; {
+	case t.Is(tensor.Floats) && (in.Op == expr.Neg || in.Op == expr.Abs):
+		// The forms for integers would lose the sign of a zero.
+		return p.apply(in.Op, t, x)
 	case in.Op == expr.Not:
 		return p.apply(expr.Xor, t, x, p.integer(t, t.Wrap(-1)))
 	case in.Op == expr.Neg:
@@ -111,7 +114,7 @@ func (p *typedProgram) apply(op expr.Op, t tensor.Type, operands ...int) int {
 		k.Type = carrier(t)
 	}
 	if _, exists := k.ID(); exists || !short(t) {
-		if exists && (op == expr.Div || op == expr.Rem) {
+		if exists && k.DividesIntegers() {
 			operands = append(operands, p.add(laneValue{input: -1, constant: p.divisorFault()}))
 		}
 		return p.run(k, operands...)
