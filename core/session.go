@@ -134,6 +134,14 @@ func (s *Session) run(inputs []Tensor) (outputs []Tensor, err error) {
 	return outputs, nil
 }
 
+// Extended gives the index of the input that an output of the last run starts with along one axis, as a decoder's
+// cache starts with its past. It is -1 where none is known. The run must have succeeded.
+func (s *Session) Extended(output int) int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.engine.Extended(output)
+}
+
 // SetTimed turns the timing of steps on or off.
 func (s *Session) SetTimed(timed bool) {
 	s.mutex.Lock()

@@ -28,12 +28,18 @@ func fixtures() map[string]*graph {
 	passOn("names", modelfile.MapType(tensor.String, tensor.String))
 	passOn("maybe", modelfile.OptionalType(modelfile.TensorType(tensor.Float32)))
 
+	// It grows a cache as a decoder does. "turned" has the same shape, and does not start with the past.
+	growing := &graph{}
+	past, fresh := growing.Input("past", tensor.Float32, "heads", "length", "width"), growing.Input("fresh", tensor.Float32, "heads", "new", "width")
+	growing.Finish("present", growing.Op("Concat", modelfile.Attributes{"axis": 1}, past, fresh))
+	growing.Finish("turned", growing.Op("Concat", modelfile.Attributes{"axis": 1}, fresh, past))
+
 	external := func(location string) *graph {
 		g := &graph{Initializers: []modelfile.Message{modelfile.External(modelfile.Header("w", tensor.Float32, 2), "location", location)}}
 		return g.Finish("y", g.Op("Add", nil, g.Input("x", tensor.Float32, 2), "w"))
 	}
 	all := map[string]*graph{
-		"arithmetic": adder(), "echo": echo, "pick": pick, "zeros": zeros, "containers": containers,
+		"arithmetic": adder(), "echo": echo, "pick": pick, "zeros": zeros, "containers": containers, "growing": growing,
 		"external": external("./weights.bin"), "external-encoded": external("%2e%2e/weights.bin"),
 	}
 	addGPUFixtures(all)

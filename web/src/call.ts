@@ -10,6 +10,7 @@ import {
   contentsOf,
   type Feed,
   gpuContentsOf,
+  unreadContentsOf,
   type Value,
   type ValueMetadata,
 } from "./values.ts";
@@ -38,7 +39,9 @@ function checkFeeds({ inputNames, inputMetadata }: Signature, feeds: Feeds): Che
   }
   return inputMetadata.map((input) => {
     const subject = `input "${input.name}"`;
-    return gpuContentsOf(subject, feeds[input.name]) ?? checkFeed(subject, input, feeds[input.name]);
+    const feed = feeds[input.name];
+    const unread = input.isTensor ? unreadContentsOf(subject, feed) : undefined;
+    return unread ?? gpuContentsOf(subject, feed) ?? checkFeed(subject, input, feed);
   });
 }
 

@@ -63,7 +63,7 @@ function checkType(subject: string, type: unknown): ElementType {
 }
 
 /** Returns the number of elements. */
-function checkDims(subject: string, dims: unknown): number {
+export function checkDims(subject: string, dims: unknown): number {
   if (!Array.isArray(dims) || !dims.every((extent) => Number.isSafeInteger(extent) && extent >= 0)) {
     throw invalid(subject, `has the dims ${String(dims)}; expected an array of whole numbers of 0 or more`);
   }

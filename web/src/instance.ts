@@ -25,6 +25,7 @@ interface Exports {
   stageContainer(index: number, type: number, count: number): number;
   appendString(index: number): void;
   run(): number;
+  extended(output: number): number;
   useGPU(binding: number, workgroups: number, selective: number, tolerance: number): void;
   resume(failed: number): number;
   attach(index: number, buffer: number, size: number, foreign: number): void;

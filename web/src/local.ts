@@ -37,7 +37,9 @@ function runOnCpu(runtime: Runtime, call: Call, inputs: Checked[]): (Value | und
   inputs.forEach((contents, index) => {
     runtime.stage(index, inputNames[index] as string, contents);
   });
-  return (runtime.start() as ResultReader).outputs((index) => call.wants(outputNames[index] as string));
+  return (runtime.start() as ResultReader)
+    .following(inputs)
+    .outputs((index) => call.wants(outputNames[index] as string));
 }
 
 export class Local implements Engine {

@@ -1,7 +1,9 @@
-import { type ElementType, type NumericData, typeByNumber } from "./element-types.ts";
+import type { Contents } from "./contents.ts";
+import { type ElementType, typeByNumber } from "./element-types.ts";
 import { failure } from "./error.ts";
-import { Tensor } from "./tensor.ts";
-import { containerTypes, type Scalar, type Value } from "./values.ts";
+import { Tensor, unreadTensor } from "./tensor.ts";
+import { hold } from "./unread.ts";
+import { type Checked, containerTypes, type Scalar, type Value } from "./values.ts";
 
 type Resident = (handle: number, type: ElementType, dims: number[]) => Tensor;
 
@@ -12,21 +14,32 @@ export class ResultReader {
   /** Whether the output in hand is copied, or only passed over. */
   private wanted = true;
   private resident: Resident | undefined;
+  private index = 0;
+  private inputs: readonly Partial<Contents>[] = [];
 
   constructor(
     private readonly heap: Uint8Array<ArrayBuffer>,
     private readonly numbers: Float64Array,
     private at: number,
     private readonly texts: string[][],
+    /** Gives the input that an output starts with, or -1. */
+    private readonly extended: (output: number) => number,
   ) {}
+
+  /** Lets the outputs that could take the place of one of the run's inputs stay unread. */
+  following(inputs: readonly Checked[]): this {
+    this.inputs = inputs as Partial<Contents>[];
+    return this;
+  }
 
   /** `resident` makes the tensors that stayed on the GPU. */
   outputs(wanted: (index: number) => boolean, resident?: Resident): (Value | undefined)[] {
     this.resident = resident;
     const outputs: (Value | undefined)[] = [];
     for (let index = 0, count = this.next(); index < count; index++) {
+      this.index = index;
       this.wanted = wanted(index);
-      const value = this.value();
+      const value = this.value(true);
       if (this.wanted) outputs[index] = value;
     }
     return outputs;
@@ -36,9 +49,9 @@ export class ResultReader {
     return this.numbers[this.at++] as number;
   }
 
-  private value(): Value {
+  private value(outermost = false): Value {
     const number = this.next();
-    if (number > 0) return this.tensor(number);
+    if (number > 0) return this.tensor(number, outermost);
     const count = this.next();
     if (number === containerTypes.optional) return null;
     if (number === containerTypes.sequence) return Array.from({ length: count }, () => this.value());
@@ -59,7 +72,7 @@ export class ResultReader {
     return length > 0 ? new array(this.heap.buffer, address, length) : [];
   }
 
-  private tensor(number: number): Tensor | null {
+  private tensor(number: number, outermost: boolean): Tensor | null {
     const address = this.next();
     const size = this.next();
     const dims: number[] = [];
@@ -67,9 +80,11 @@ export class ResultReader {
     const strings = typeByNumber.get(number)?.name === "string" ? this.texts[this.textsRead++] : undefined;
     if (!this.wanted) return null;
     if (address < 0 && this.resident) return this.resident(-address, elementType(number), dims);
-    const { name, array } = elementType(number);
-    const data = array ? new array(this.heap.slice(address, address + size).buffer) : strings;
-    return new Tensor(name, data as NumericData, dims);
+    const type = elementType(number);
+    if (!type.array) return new Tensor(type.name, strings as string[], dims);
+    const bytes = this.heap.subarray(address, address + size);
+    const unread = outermost && hold(type, dims, bytes, this.inputs, () => this.inputs[this.extended(this.index)]);
+    return unread ? unreadTensor(unread, dims) : new Tensor(type.name, new type.array(bytes.slice().buffer), dims);
   }
 }
 

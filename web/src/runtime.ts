@@ -7,6 +7,7 @@ import type { Kernels } from "./modules.ts";
 import type { Report } from "./placement.ts";
 import { ResultReader } from "./results.ts";
 import { recruit } from "./threads/pool.ts";
+import { unreadOf } from "./unread.ts";
 import type { Checked, Declaration } from "./values.ts";
 
 /** What `run` returns while it waits for the GPU. */
@@ -20,6 +21,8 @@ export class Runtime {
   private extents = 0;
   private timeLimit = Number.POSITIVE_INFINITY;
   private timed = false;
+  /** The serial of the unread output that each stage holds. A run changes no input. */
+  private readonly staged: (number | undefined)[] = [];
 
   private constructor(
     private readonly instance: Instance,
@@ -107,20 +110,25 @@ export class Runtime {
   }
 
   stage(index: number, name: string, value: Checked): void {
+    const [unread, before] = [unreadOf(value), this.staged[index]];
+    this.staged[index] = undefined;
     if ("items" in value) {
       const first = this.instance.attempt((go) => go.stageContainer(index, value.container, value.items.length));
       for (const [i, item] of value.items.entries()) this.stage(first + i, name, item);
       return;
     }
     const { elementType, dims } = value;
-    const data = "data" in value ? value.data : [];
+    const data = !unread && "data" in value ? value.data : [];
     if (dims.length > MAX_RANK) {
       throw failure("INVALID_INPUT", `input "${name}" has ${dims.length} dimensions, and the limit is ${MAX_RANK}`);
     }
     this.instance.numbers().set(dims, this.extents);
-    const size = Array.isArray(data) ? 0 : data.byteLength;
+    const size = unread?.byteLength ?? (Array.isArray(data) ? 0 : data.byteLength);
     const address = this.instance.attempt((go) => go.stage(index, elementType.number, dims.length, size));
-    if (Array.isArray(data)) {
+    if (unread) {
+      if (unread.serial !== before) unread.copyTo(this.instance.memory(), address);
+      this.staged[index] = unread.serial;
+    } else if (Array.isArray(data)) {
       for (const text of data) {
         this.instance.request(text);
         this.instance.call((go) => go.appendString(index));
@@ -157,7 +165,8 @@ export class Runtime {
   private results(address: number): ResultReader | undefined {
     if (address === PAUSED) return undefined;
     const { instance } = this;
-    return new ResultReader(instance.memory(), instance.numbers(), address / 8, instance.reply as string[][]);
+    const extended = (output: number) => instance.call((go) => go.extended(output));
+    return new ResultReader(instance.memory(), instance.numbers(), address / 8, instance.reply as string[][], extended);
   }
 
   /** Sets the time limit of the runs that follow, and whether their steps are timed. */

@@ -9,6 +9,7 @@ import {
   writeImage,
 } from "./image.ts";
 import type { OutputLocation } from "./options.ts";
+import { defer, type Unread, unreadOf } from "./unread.ts";
 import type { GpuBuffer } from "./webgpu-types.ts";
 
 type PlainData = readonly number[] | readonly bigint[] | readonly boolean[] | readonly string[];
@@ -116,7 +117,7 @@ export class Tensor<Type extends TensorType = TensorType> {
 
   /** "cpu", "gpu-buffer", or "none" once disposed. */
   get location(): OutputLocation {
-    return this.cpuData ? "cpu" : this.gpu ? "gpu-buffer" : "none";
+    return unreadOf(this) || this.cpuData ? "cpu" : this.gpu ? "gpu-buffer" : "none";
   }
 
   /** Brings a GPU tensor to the CPU. It keeps its buffer until `dispose`, unless `releaseData` is set. */
@@ -154,4 +155,9 @@ export class Tensor<Type extends TensorType = TensorType> {
     this.cpuData = undefined;
     this.releaseBuffer();
   }
+}
+
+export function unreadTensor(unread: Unread, dims: readonly number[]): Tensor {
+  const fields = { type: unread.elementType.name, dims, size: unread.size };
+  return defer(Object.assign(Object.create(Tensor.prototype), fields), "cpuData", unread);
 }

@@ -1,8 +1,9 @@
 // What a model takes and gives: tensors, and sequences, maps and optionals of them.
 
-import { type Contents, checkContents, checkGpuContents, type GpuContents, invalid } from "./contents.ts";
+import { type Contents, checkContents, checkDims, checkGpuContents, type GpuContents, invalid } from "./contents.ts";
 import { type CommonType, type TensorType, typeByNumber } from "./element-types.ts";
 import type { Tensor } from "./tensor.ts";
+import { defer, unreadOf } from "./unread.ts";
 
 /** Any object with these fields is accepted as a tensor. */
 export type TensorLike = Pick<Tensor, "type" | "data" | "dims">;
@@ -75,6 +76,15 @@ export function gpuContentsOf(subject: string, value: unknown): GpuContents | un
   return tensor?.location === "gpu-buffer"
     ? checkGpuContents(subject, tensor.type, tensor.gpuBuffer, tensor.dims)
     : undefined;
+}
+
+/** Gives undefined for anything but an output that has not been read, with fields that still agree. */
+export function unreadContentsOf(subject: string, value: unknown): Contents | undefined {
+  const unread = unreadOf(value);
+  if (!unread) return undefined;
+  const [{ type, dims }, { elementType, size }] = [value as Tensor, unread];
+  if (type !== elementType.name || !Array.isArray(dims) || checkDims(subject, dims) !== size) return undefined;
+  return defer({ elementType, dims, size }, "data", unread);
 }
 
 /** The `slice` of a Node Buffer would not copy. */

@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { InferenceSession, Tensor } from "ortolan";
+import { cache } from "../../scripts/lib/project.ts";
+
+const [HEADS, WIDTH] = [3, 512];
+const create = () => InferenceSession.create(join(cache, "fixtures", "growing.onnx"));
+const session = await create();
+
+/** The cache of some tokens. No two of its elements are alike. */
+function cacheOf(tokens) {
+  const head = (index) =>
+    tokens.flatMap((token) => Array.from({ length: WIDTH }, (_, i) => (token * HEADS + index) * WIDTH + i));
+  return new Tensor("float32", Array.from({ length: HEADS }, (_, index) => head(index)).flat(), [
+    HEADS,
+    tokens.length,
+    WIDTH,
+  ]);
+}
+
+const run = (past, token, on = session) => on.run({ past, fresh: cacheOf([token]) });
+const grow = async (past, token) => (await run(past, token)).present;
+const start = [1, 2, 3, 4, 5, 6, 7, 8];
+const unreadStart = async () => grow(await grow(cacheOf(start.slice(0, -2)), 7), 8);
+
+test("caches keep their values, however they are branched, fed again and read", async () => {
+  const known = [{ tensor: await unreadStart(), tokens: start }];
+  let seed = 1;
+  const below = (limit) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % limit;
+  };
+  for (let token = 9; token < 70; token++) {
+    const { tensor, tokens } = known[Math.max(known.length - 1 - Math.max(below(8) - 4, 0), 0)];
+    if (below(12) === 0) assert.deepEqual(tensor, cacheOf(tokens));
+    const { present, turned } = await run(tensor, token);
+    known.push(
+      below(6) ? { tensor: present, tokens: [...tokens, token] } : { tensor: turned, tokens: [token, ...tokens] },
+    );
+  }
+  for (const { tensor, tokens } of known) assert.deepEqual(tensor.data, cacheOf(tokens).data);
+});
+
+test("a cache that is fed back unread shares its memory with the next", async () => {
+  const caches = [await grow(cacheOf(Array.from({ length: 200 }, (_, token) => token)), 200)];
+  const before = process.memoryUsage().arrayBuffers;
+  for (let token = 201; token < 250; token++) {
+    caches.push((await session.run({ past: caches.at(-1), fresh: cacheOf([token]) }, ["present"])).present);
+  }
+  assert.ok(process.memoryUsage().arrayBuffers - before < 5 * caches.at(-1).data.byteLength);
+});
+
+test("a change to an output reaches the next run, and no other tensor", async () => {
+  for (const field of ["data", "cpuData"]) {
+    const past = await unreadStart();
+    const sibling = await grow(past, 9);
+    past[field].set(cacheOf([...start].reverse()).data);
+    assert.deepEqual(await grow(past, 9), cacheOf([...[...start].reverse(), 9]));
+    assert.deepEqual(sibling, cacheOf([...start, 9]));
+  }
+});
+
+test("an unread output is a tensor like any other", async () => {
+  const other = await create();
+  const { present } = await run(await unreadStart(), 9, other);
+  await other.release();
+  assert.equal(present.location, "cpu");
+  assert.deepEqual(structuredClone(present), structuredClone(cacheOf([...start, 9])));
+
+  const [reshaped, misshapen, disposed] = [await unreadStart(), await unreadStart(), await unreadStart()];
+  const [dims, fresh] = [
+    [1, HEADS * start.length, WIDTH],
+    new Tensor("float32", new Float32Array(WIDTH), [1, 1, WIDTH]),
+  ];
+  reshaped.dims = dims;
+  assert.deepEqual(
+    await session.run({ past: reshaped, fresh }),
+    await session.run({ past: cacheOf(start).reshape(dims), fresh }),
+  );
+  misshapen.dims = [HEADS, 1, WIDTH];
+  await assert.rejects(run(misshapen, 9), /input "past" has the dims \[3,1,512\]/);
+  disposed.dispose();
+  await assert.rejects(run(disposed, 9), /input "past" is disposed/);
+});
