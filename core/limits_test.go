@@ -155,3 +155,27 @@ func TestTimeLimitStopsARun(t *testing.T) {
 		})
 	}
 }
+
+func TestALoadLeavesEndlessFoldingToTheRun(t *testing.T) {
+	for name, build := range map[string]func(g *graph) string{
+		"many products": func(g *graph) string {
+			x := g.Constant(tensor.New(tensor.Float32, 300, 300))
+			for range 10_000 {
+				x = g.Op("MatMul", nil, x, x)
+			}
+			return x
+		},
+		"one long step": func(g *graph) string {
+			text := g.Constant(core.Tensor{Type: tensor.String, Strings: []string{strings.Repeat("a", 4<<20)}})
+			return g.Op("RegexFullMatch", attributes{"pattern": "(a*){200}"}, g.Op("Expand", nil, text, g.Ints(4000)))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := &graph{}
+			session := load(t, g.Output(tensor.Undefined, build(g)).Model(opset))
+			session.SetTimeLimit(time.Nanosecond)
+			_, err := session.Run(nil)
+			expectFault(t, err, fault.TimedOut)
+		})
+	}
+}

@@ -5,6 +5,7 @@ package cpu
 import (
 	"ortolan/core/fault"
 	"ortolan/core/ir"
+	"ortolan/core/limit"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 )
@@ -136,11 +137,11 @@ func hostKernel(step *provider.Step, op ir.Host) provider.Kernel {
 }
 
 // Evaluate is the ir.Evaluator that folds constants.
-func (p *Provider) Evaluate(node *ir.Node, in []tensor.Tensor) []tensor.Tensor {
+func (p *Provider) Evaluate(node *ir.Node, in []tensor.Tensor, deadline *limit.Deadline) []tensor.Tensor {
 	operand := func(t tensor.Tensor) provider.Operand {
 		return provider.Operand{Type: t.Type, Shape: t.Shape, Variable: &provider.Buffer{Data: t.Data}}
 	}
-	step := &provider.Step{Op: node.Op}
+	step := &provider.Step{Op: node.Op, Deadline: deadline}
 	for _, t := range in {
 		step.In = append(step.In, operand(t))
 	}

@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"ortolan/core/dim"
+	"ortolan/core/limit"
 	"ortolan/core/tensor"
 )
 
@@ -20,12 +21,15 @@ const (
 	foldGrowth    = 8
 	// maxFoldWork bounds the multiplications of a fold, which runs on the portable kernels.
 	maxFoldWork = 1 << 26
+	// Nothing can stop a load or a lowering, so all the folds of one may do only foldRation multiplications, and rationPerByte
+	// for each byte of the model's files. After that, each may do leastRation. The rest is left to runs, which take a time limit.
+	foldRation, rationPerByte, leastRation = 1 << 29, 64, 1 << 11
 	// Constants from this size up are shared between the lowerings of a model.
 	sharedSize = 1 << 10
 )
 
 // Evaluator runs one node on concrete inputs, with the current sizes.
-type Evaluator func(node *Node, in []tensor.Tensor) []tensor.Tensor
+type Evaluator func(node *Node, in []tensor.Tensor, deadline *limit.Deadline) []tensor.Tensor
 
 // Folder computes constants for all the lowerings of one model. A weight that
 // lowering derives from another is computed, and so packed, only once.
@@ -36,12 +40,17 @@ type Folder struct {
 	fileSize int
 	// maxBytes bounds a result that is larger than its sources.
 	maxBytes int
+	deadline *limit.Deadline
+	ration   int
 }
 
 // NewFolder returns a folder that computes with evaluate, for a model whose files have the given size.
-func NewFolder(evaluate Evaluator, fileSize, maxBytes int) *Folder {
-	return &Folder{evaluate: evaluate, fileSize: fileSize, maxBytes: maxBytes, shared: map[string]weak.Pointer[Storage]{}}
+func NewFolder(evaluate Evaluator, fileSize, maxBytes int, deadline *limit.Deadline) *Folder {
+	return &Folder{evaluate: evaluate, deadline: deadline, fileSize: fileSize, maxBytes: maxBytes, shared: map[string]weak.Pointer[Storage]{}}
 }
+
+// Renew starts the ration of a load or a lowering.
+func (f *Folder) Renew() { f.ration = foldRation + rationPerByte*f.fileSize }
 
 // fixed reports whether a node's geometry is the same for all inputs.
 func (n *Node) fixed() bool {
@@ -96,9 +105,13 @@ func (f *Folder) fold(node *Node) []*Constant {
 	}
 	var constants []*Constant
 	if key != "" && node.transposesMatrix() {
-		constants = append(constants, newTransposition(node.In[0].Constant, func() []byte { return f.compute(node)[0].Data }))
+		constants = append(constants, newTransposition(node.In[0].Constant, func() []byte { return f.compute(node, nil)[0].Data }))
 	} else {
-		for _, result := range f.compute(node) {
+		var results []tensor.Tensor
+		if f.ration = max(f.ration, leastRation); !f.deadline.Ration(&f.ration, func() { results = f.compute(node, f.deadline) }) {
+			return nil
+		}
+		for _, result := range results {
 			constants = append(constants, NewSoleConstant(result))
 		}
 	}
@@ -108,12 +121,15 @@ func (f *Folder) fold(node *Node) []*Constant {
 	return constants
 }
 
-func (f *Folder) compute(node *Node) []tensor.Tensor {
+func (f *Folder) compute(node *Node, deadline *limit.Deadline) []tensor.Tensor {
+	for _, value := range slices.Concat(node.In, node.Out) {
+		deadline.Spend(value.Shape.Count().Now())
+	}
 	in := make([]tensor.Tensor, len(node.In))
 	for i, value := range node.In {
 		in[i] = value.Constant.Tensor()
 	}
-	return f.evaluate(node, in)
+	return f.evaluate(node, in, deadline)
 }
 
 func (n *Node) transposesMatrix() bool {

@@ -167,7 +167,7 @@ func (b *Builder) rearrange(node *Node, in []dim.Shape, moved int) dim.Shape {
 	}
 	probe := &Node{Op: node.Op, Out: []*Value{{Type: tensor.Int64, Shape: node.Out[0].Shape}}}
 	elements := dim.Shape{}
-	for _, serial := range b.folder.evaluate(probe, operands)[0].Ints() {
+	for _, serial := range b.folder.evaluate(probe, operands, nil)[0].Ints() {
 		elements = append(elements, all[serial])
 	}
 	return elements

@@ -17,6 +17,8 @@ type Deadline struct {
 	started, allowed time.Duration
 	// work is what has been spent since the last look at the clock.
 	work int
+	// ration is set within Ration, and is the work that is left.
+	ration *int
 }
 
 // Start begins a run. With 0 allowed, it may take any time.
@@ -41,16 +43,30 @@ func (d *Deadline) Check() {
 
 // Spend is Check for inner loops. It looks at the clock only once enough work, counted in multiplications, has added up.
 func (d *Deadline) Spend(work int) {
-	if d != nil && d.allowed != 0 {
+	if d != nil && (d.allowed != 0 || d.ration != nil) {
 		d.spend(work)
 	}
 }
 
 func (d *Deadline) spend(work int) {
 	const perCall = 16
-	if d.work += work + perCall; d.work >= workPerLook {
+	if d.ration != nil {
+		if *d.ration -= work + perCall; *d.ration < 0 {
+			fault.Raise(fault.TimedOut, "the ration of work is used up")
+		}
+	} else if d.work += work + perCall; d.work >= workPerLook {
 		d.look()
 	}
+}
+
+// Ration runs a task that is bounded by work, and not by the clock. What it spends comes off left. It reports false if that stopped it.
+func (d *Deadline) Ration(left *int, task func()) bool {
+	d.ration = left
+	err := fault.Try(task)
+	if d.ration = nil; err != nil && *left >= 0 {
+		panic(err)
+	}
+	return err == nil
 }
 
 func (d *Deadline) look() {

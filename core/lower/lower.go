@@ -27,14 +27,18 @@ type Lowerer struct {
 
 // New folds the model's constant nodes, in place.
 func New(model *graph.Model, evaluate ir.Evaluator) *Lowerer {
-	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize, model.Limits.FoldedBytes), lastUse: make([]int, model.Slots), emptied: map[symbol]bool{}}
+	l := &Lowerer{model: model, folder: ir.NewFolder(evaluate, model.FileSize, model.Limits.FoldedBytes, &model.Deadline), lastUse: make([]int, model.Slots), emptied: map[symbol]bool{}}
 	model.Strings.Spend = model.Deadline.Spend
+	l.folder.Renew()
 	l.prepare(model.Main)
 	return l
 }
 
-// Builder returns a builder that folds with the model's constants.
-func (l *Lowerer) Builder() *ir.Builder { return ir.NewBuilder(l.folder) }
+// Builder returns a builder that folds with the model's constants, on a new ration.
+func (l *Lowerer) Builder() *ir.Builder {
+	l.folder.Renew()
+	return ir.NewBuilder(l.folder)
+}
 
 // trace is the lowering of one segment.
 type trace struct {
@@ -49,7 +53,7 @@ type trace struct {
 }
 
 func (l *Lowerer) newTrace(slots []Slot) *trace {
-	return &trace{Lowerer: l, segment: &Segment{}, builder: l.Builder(), slots: slots, values: map[*graph.Value]*ir.Value{}}
+	return &trace{Lowerer: l, segment: &Segment{}, builder: ir.NewBuilder(l.folder), slots: slots, values: map[*graph.Value]*ir.Value{}}
 }
 
 // Segment lowers as many of g's nodes as it can from start on, for the values now in
@@ -60,6 +64,7 @@ func (l *Lowerer) Segment(g *graph.Graph, start int, slots []Slot) *Segment {
 			l.emptied[symbol{slot: input.Slot, index: axis}] = true
 		}
 	}
+	l.folder.Renew()
 	t := l.newTrace(slots)
 	s := t.segment
 	for s.End = start; s.End < len(g.Nodes); s.End++ {

@@ -23,6 +23,7 @@ type Findings struct {
 // Survey lowers every node of the model that it can for the types and shapes
 // of its inputs, and goes on after a fault. A slot without a type is unknown.
 func (l *Lowerer) Survey(slots []Slot) *Findings {
+	l.folder.Renew()
 	t := l.newTrace(slots)
 	t.findings = &Findings{decided: map[*graph.Node]bool{}}
 	for _, node := range l.model.Main.Nodes {

@@ -144,12 +144,13 @@ func (k Compilation) pattern(expression string) *pattern.Pattern {
 }
 
 func regexFullMatch(k Compilation) lowering {
-	expression, pool := k.pattern(k.text("pattern")), k.Strings
+	expression, pool, deadline := k.pattern(k.text("pattern")), k.Strings, k.Node.Deadline
 	match := func(in, out []tensor.Tensor) {
 		var budget pattern.Budget
 		for i, handle := range tensor.As[uint32](in[0].Data) {
 			text := pool.Text(handle)
 			budget.Admit(text)
+			deadline.Spend(len(text) * expression.Size())
 			tensor.As[bool](out[0].Data)[i] = expression.Matches(text, &budget)
 		}
 	}
