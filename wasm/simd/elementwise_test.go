@@ -53,29 +53,29 @@ func anyIntegers(m *random.Model, t tensor.Type, shape ...int) core.Tensor {
 	return values
 }
 
-func TestIntegersOfEveryWidth(t *testing.T) {
+func TestIntegersOfEveryWidth(t *testing.T) { property(t, 600, integersOfEveryWidth) }
+
+func integersOfEveryWidth(m *random.Model) string {
 	types := []tensor.Type{tensor.Uint8, tensor.Int8, tensor.Uint16, tensor.Int16, tensor.Int32, tensor.Int64}
-	property(t, 600, func(m *random.Model) string {
-		element, rows, columns := random.Pick(m, types...), m.Between(1, 3), m.Between(1, random.Pick(m, 70, 1500))
-		operand := func() string {
-			return m.Either(anyIntegers(m, element, random.Pick(m, nil, []int{columns}, []int{rows, 1}, []int{rows, columns})...))
+	element, rows, columns := random.Pick(m, types...), m.Between(1, 3), m.Between(1, random.Pick(m, 70, 1500))
+	operand := func() string {
+		return m.Either(anyIntegers(m, element, random.Pick(m, nil, []int{columns}, []int{rows, 1}, []int{rows, columns})...))
+	}
+	x := m.Feed(anyIntegers(m, element, rows, columns))
+	for range m.Between(1, 3) {
+		switch m.IntN(5) {
+		case 0:
+			x = m.Op(random.Pick(m, "Neg", "Abs", "BitwiseNot"), nil, x)
+		case 1:
+			x = m.Op("Where", nil, m.Op(random.Pick(m, "Equal", "Less", "GreaterOrEqual"), nil, x, operand()), operand(), x)
+		case 2:
+			x, element = random.Pick(m, x, m.Op("Cast", attributes{"to": int(tensor.Float32)}, x)), random.Pick(m, types...)
+			x = m.Op("Cast", attributes{"to": int(element)}, x)
+		default:
+			x = m.Op(random.Pick(m, "Add", "Sub", "Mul", "Div", "Div", "Mod", "Mod", "Min", "Max", "BitwiseXor"), nil, x, operand())
 		}
-		x := m.Feed(anyIntegers(m, element, rows, columns))
-		for range m.Between(1, 3) {
-			switch m.IntN(5) {
-			case 0:
-				x = m.Op(random.Pick(m, "Neg", "Abs", "BitwiseNot"), nil, x)
-			case 1:
-				x = m.Op("Where", nil, m.Op(random.Pick(m, "Equal", "Less", "GreaterOrEqual"), nil, x, operand()), operand(), x)
-			case 2:
-				x, element = random.Pick(m, x, m.Op("Cast", attributes{"to": int(tensor.Float32)}, x)), random.Pick(m, types...)
-				x = m.Op("Cast", attributes{"to": int(element)}, x)
-			default:
-				x = m.Op(random.Pick(m, "Add", "Sub", "Mul", "Div", "Div", "Mod", "Mod", "Min", "Max", "BitwiseXor"), nil, x, operand())
-			}
-		}
-		return m.Op("Add", nil, x, operand())
-	})
+	}
+	return m.Op("Add", nil, x, operand())
 }
 
 func TestFloat64Arithmetic(t *testing.T) {
@@ -96,16 +96,16 @@ func TestFloat16AndIntegersConvert(t *testing.T) {
 	})
 }
 
-func TestMapsOfBytes(t *testing.T) {
-	property(t, 40, func(m *random.Model) string {
-		element := random.Pick(m, tensor.Uint8, tensor.Int8)
-		x, number := m.Feed(anyIntegers(m, element, m.Between(2000, 40000))), m.Constant(anyIntegers(m, element))
-		if m.OneIn(2) {
-			return random.Pick(m, m.Op("Div", nil, x, number), m.Op("Div", nil, number, x))
-		}
-		x = m.Op("LeakyRelu", attributes{"alpha": 0.25}, m.Op("DequantizeLinear", nil, x, m.Scalar(0.125), number))
-		return m.Op("QuantizeLinear", nil, x, m.Scalar(0.25), number)
-	})
+func TestMapsOfBytes(t *testing.T) { property(t, 40, mapOfBytes) }
+
+func mapOfBytes(m *random.Model) string {
+	element := random.Pick(m, tensor.Uint8, tensor.Int8)
+	x, number := m.Feed(anyIntegers(m, element, m.Between(2000, 40000))), m.Constant(anyIntegers(m, element))
+	if m.OneIn(2) {
+		return random.Pick(m, m.Op("Div", nil, x, number), m.Op("Div", nil, number, x))
+	}
+	x = m.Op("LeakyRelu", attributes{"alpha": 0.25}, m.Op("DequantizeLinear", nil, x, m.Scalar(0.125), number))
+	return m.Op("QuantizeLinear", nil, x, m.Scalar(0.25), number)
 }
 
 func TestZeroDivisorsAreRefused(t *testing.T) {

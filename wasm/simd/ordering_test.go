@@ -31,15 +31,15 @@ func orderable(m *random.Model, t tensor.Type) core.Tensor {
 	return x
 }
 
-func TestExtremesAndTheirPositions(t *testing.T) {
-	property(t, 400, func(m *random.Model) string {
-		if m.OneIn(2) {
-			x := orderable(m, random.Pick(m, tensor.Float32, tensor.Float32, tensor.Int8))
-			return m.Op(random.Pick(m, "ArgMax", "ArgMin"), attributes{"axis": lineAxis}, m.Feed(x))
-		}
-		x := orderable(m, random.Pick(m, tensor.Float32, tensor.Uint8, tensor.Int32, tensor.Int64))
-		return m.Op(random.Pick(m, "ReduceMax", "ReduceMin"), nil, m.Feed(x), m.Ints(lineAxis))
-	})
+func TestExtremesAndTheirPositions(t *testing.T) { property(t, 400, extremes) }
+
+func extremes(m *random.Model) string {
+	if m.OneIn(2) {
+		x := orderable(m, random.Pick(m, tensor.Float32, tensor.Float32, tensor.Int8))
+		return m.Op(random.Pick(m, "ArgMax", "ArgMin"), attributes{"axis": lineAxis}, m.Feed(x))
+	}
+	x := orderable(m, random.Pick(m, tensor.Float32, tensor.Uint8, tensor.Int32, tensor.Int64))
+	return m.Op(random.Pick(m, "ReduceMax", "ReduceMin"), nil, m.Feed(x), m.Ints(lineAxis))
 }
 
 func TestTopK(t *testing.T) {

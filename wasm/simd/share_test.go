@@ -83,6 +83,9 @@ func compareWithOneThread(t *testing.T, test func(t *testing.T, several *simd.Pr
 	for _, family := range families.All {
 		check(family.Name, (family.Count+2)/3, family.Build)
 	}
+	check("integers", 40, integersOfEveryWidth)
+	check("bytes", 10, mapOfBytes)
+	check("extremes", 60, extremes)
 	// These lengths leave last blocks of every height.
 	for rows := 49; rows < 250; rows += 11 {
 		check("tall product", 1, func(m *random.Model) string {
