@@ -26,6 +26,7 @@ func (g *generator) gemm() {
 		b, ahead, pace := f.Int(args.B.Int), f.Int(args.Ahead.Int), f.Int(args.AheadSize.Int)
 		lookAhead := func() {
 			f.Touch(ahead.At(0))
+			f.Touch(ahead.Add(args.AheadEnd.Int).At(0))
 			ahead.Advance(pace.Int)
 		}
 		f.panels(args.Columns.Int, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b, lookAhead), column) })
@@ -33,10 +34,12 @@ func (g *generator) gemm() {
 	})
 }
 
-// pace turns AheadSize into the step for each unrolled pass of some tiles. With a step of 0, Ahead is just an address that may be read.
+// pace prepares to touch both halves of the next weights, because two streams arrive faster than one. It turns AheadEnd into the distance
+// between them, and AheadSize into the step for each unrolled pass of some tiles. Where both are 0, Ahead is just an address that may be read.
 func (f function) pace(args *kernel.Product[argument], tiles emit.Int) {
 	size := f.Int(args.AheadEnd.Sub(args.Ahead.Min(args.AheadEnd.Int)))
-	size.Set(size.Min(args.AheadSize.Int))
+	size.Set(size.Min(args.AheadSize.Int).Div(emit.I(2)))
+	f.StoreInt(args.AheadEnd.at, size.Int)
 	f.IfElse(size.Int, func() {
 		panels := args.Columns.Add(emit.I(kernel.PanelWidth - 1)).Div(emit.I(kernel.PanelWidth))
 		passes := panels.Mul(args.TapCount.Int).Mul(args.Run.Div(emit.I(gemmUnroll))).Add(emit.I(1))
