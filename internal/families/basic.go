@@ -10,6 +10,9 @@ import (
 
 func productsOfFewRows(m *random.Model) string {
 	rows, inner, columns := random.Pick(m, 1, 1, 2, 3), m.Between(1, 400), m.Between(1, 900)
+	if m.OneIn(3) {
+		rows, columns = m.Between(4, 20), m.Extent(300)
+	}
 	weights := m.Op("Transpose", nil, m.Either(m.Floats(columns, inner)))
 	y := m.Op("MatMul", nil, m.Feed(m.Floats(rows, inner)), random.Pick(m, weights, m.Either(m.Floats(inner, columns))))
 	return random.Pick(m, y, m.Op("Relu", nil, m.Op("Add", nil, m.Op("Add", nil, y, m.Constant(m.Floats(columns))), m.Feed(m.Floats(rows, columns)))))

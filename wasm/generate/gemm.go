@@ -13,6 +13,8 @@ const (
 	gemmUnroll   = 4
 )
 
+type productArgs = kernel.Product[argument]
+
 // tileHeight is the most rows whose sums stay in x86's registers. A separate multiplication takes more of them.
 func (g *generator) tileHeight() int {
 	if g.relaxed {
@@ -22,21 +24,27 @@ func (g *generator) tileHeight() int {
 }
 
 func (g *generator) gemm() {
-	tiled(g, kernel.Gemm, "gemm", g.tileHeight(), func(f function, args *kernel.Product[argument], rows []emit.IntVar) {
+	g.floatGemm(kernel.Gemm, "gemm", function.multiplyPanel)
+	g.floatGemm(kernel.TransposedGemm, "transposed_gemm", function.dotColumns)
+}
+
+// floatGemm emits a product whose sums for each panel come from multiply. That calls eachPass at most once for every gemmUnroll positions.
+func (g *generator) floatGemm(id kernel.ID, name string, multiply func(f function, args *productArgs, rows []emit.IntVar, b emit.IntVar, eachPass func()) [][]emit.VecVar) {
+	tiled(g, id, name, g.tileHeight(), func(f function, args *productArgs, rows []emit.IntVar) {
 		b, ahead, pace := f.Int(args.B.Int), f.Int(args.Ahead.Int), f.Int(args.AheadSize.Int)
 		lookAhead := func() {
 			f.Touch(ahead.At(0))
 			f.Touch(ahead.Add(args.AheadEnd.Int).At(0))
 			ahead.Advance(pace.Int)
 		}
-		f.panels(args.Columns.Int, func(column emit.Int) { f.finishTile(args, f.multiplyPanel(args, rows, b, lookAhead), column) })
+		f.panels(args.Columns.Int, func(column emit.Int) { f.finishTile(args, multiply(f, args, rows, b, lookAhead), column) })
 		f.StoreInt(args.Ahead.at, ahead.Int)
 	})
 }
 
 // pace prepares to touch both halves of the next weights, because two streams arrive faster than one. It turns AheadEnd into the distance
 // between them, and AheadSize into the step for each unrolled pass of some tiles. Where both are 0, Ahead is just an address that may be read.
-func (f function) pace(args *kernel.Product[argument], tiles emit.Int) {
+func (f function) pace(args *productArgs, tiles emit.Int) {
 	size := f.Int(args.AheadEnd.Sub(args.Ahead.Min(args.AheadEnd.Int)))
 	size.Set(size.Min(args.AheadSize.Int).Div(emit.I(2)))
 	f.StoreInt(args.AheadEnd.at, size.Int)
@@ -51,12 +59,12 @@ func (f function) pace(args *kernel.Product[argument], tiles emit.Int) {
 // tiled emits a kernel whose Args start with a kernel.Product. tile emits the code that computes some rows against every panel.
 // The tiles are of nearly equal height, because a short one cannot hide the latency of its additions.
 func tiled[Args any](g *generator, id kernel.ID, name string, tallest int, tile func(f function, args *Args, rows []emit.IntVar)) {
-	f, args := newKernel[kernel.Product[argument]](g, id, name)
+	f, args := newKernel[productArgs](g, id, name)
 	// The first word of the working space counts the rows left in the current line of A.
 	f.StoreInt(f.frame.At(kernel.WorkOffset), args.LineLength.Int)
 	rows := f.Int(args.Rows.Int)
 	tiles := f.Int(rows.Add(emit.I(tallest - 1)).Div(emit.I(tallest)))
-	if id == kernel.Gemm {
+	if id == kernel.Gemm || id == kernel.TransposedGemm {
 		f.pace(args, tiles.Int)
 	}
 	f.DoWhile(func() {
@@ -93,7 +101,7 @@ func (f function) tile(height int) [][]emit.VecVar {
 	return sums
 }
 
-func (f function) finishTile(args *kernel.Product[argument], sums [][]emit.VecVar, column emit.Int) {
+func (f function) finishTile(args *productArgs, sums [][]emit.VecVar, column emit.Int) {
 	f.epilogue(&args.Epilogue, sums, column, column, args.OutStep.Int)
 	f.storeTile(sums, args.Out.Add(column), args.OutStep.Int, args.Columns.Sub(column.Div(emit.I(4))))
 }
@@ -105,7 +113,7 @@ func advanceAll(pointers []emit.IntVar, amount emit.Int) {
 }
 
 // takeRows moves the arguments on to the next rows.
-func (f function) takeRows(args *kernel.Product[argument], height int) []emit.IntVar {
+func (f function) takeRows(args *productArgs, height int) []emit.IntVar {
 	rows := make([]emit.IntVar, height)
 	next, left := f.Int(args.A.Int), f.Int(f.frame.At(kernel.WorkOffset).Int())
 	for i := range rows {
@@ -120,7 +128,7 @@ func (f function) takeRows(args *kernel.Product[argument], height int) []emit.In
 }
 
 // runs repeats body for each run of some rows. It must move them to the run's end, which is left positions away.
-func (f function) runs(args *kernel.Product[argument], rows []emit.IntVar, body func(left emit.IntVar)) {
+func (f function) runs(args *productArgs, rows []emit.IntVar, body func(left emit.IntVar)) {
 	tap := f.Int(args.Taps.Int)
 	f.Repeat(args.TapCount.Int, func() {
 		body(f.Int(args.Run.Int))
@@ -130,7 +138,7 @@ func (f function) runs(args *kernel.Product[argument], rows []emit.IntVar, body 
 }
 
 // multiplyPanel moves b to the next panel, and leaves rows as they were.
-func (f function) multiplyPanel(args *kernel.Product[argument], rows []emit.IntVar, b emit.IntVar, eachPass func()) [][]emit.VecVar {
+func (f function) multiplyPanel(args *productArgs, rows []emit.IntVar, b emit.IntVar, eachPass func()) [][]emit.VecVar {
 	// A short tile keeps several sets of sums, so that eight additions are under way at once.
 	sets := make([][][]emit.VecVar, max(gemmUnroll/len(rows), 1))
 	for i := range sets {
@@ -172,6 +180,51 @@ func (f function) multiplyOnce(sums [][]emit.VecVar, rows []emit.IntVar, b emit.
 			sum.Set(f.mulAdd(a.Vec, weights[v].Vec, sum.Vec))
 		}
 	}
+}
+
+// dotColumns is multiplyPanel for columns that lie one after another. It takes two at a time, and sums along them in each lane.
+// Past the last column, it takes that one again.
+func (f function) dotColumns(args *productArgs, rows []emit.IntVar, b emit.IntVar, eachPass func()) [][]emit.VecVar {
+	const work, pairBytes = kernel.WorkOffset + 16, 8
+	size, slot := f.Int(args.Run.Mul(emit.I(4))), f.Int(f.frame)
+	last := f.Int(args.B.Add(args.Columns.Sub(emit.I(1)).Mul(size.Int)))
+	f.Repeat(emit.I(panelBytes/pairBytes), func() {
+		var columns [panelVectors]emit.IntVar
+		for v := range columns {
+			columns[v] = f.Int(b.Int)
+			b.Advance(b.Less(last.Int).Select(size.Int, emit.I(0)))
+		}
+		sums := f.tile(len(rows))
+		f.sweep(args.Run.Int, gemmUnroll, func(s stretch) {
+			for k := range s.vectors {
+				var weights [panelVectors]emit.VecVar
+				for v, column := range columns {
+					weights[v] = f.Vec(s.valid(s.load(column.Int, k), emit.Zero))
+				}
+				for i, row := range rows {
+					a := f.Vec(s.valid(s.load(row.Int, k), emit.Zero))
+					for v, sum := range sums[i] {
+						sum.Set(f.mulAdd(a.Vec, weights[v].Vec, sum.Vec))
+					}
+				}
+			}
+			if s.vectors > 1 {
+				eachPass()
+			}
+		})
+		for i, pair := range sums {
+			halves := f.Vec(pair[0].Shuffle(pair[1].Vec, 0, 4, 1, 5).Do(emit.Add, pair[0].Shuffle(pair[1].Vec, 2, 6, 3, 7)))
+			f.Store(slot.At(work+panelBytes*i), halves.Do(emit.Add, halves.Shuffle(halves.Vec, 2, 3, 2, 3)), pairBytes)
+		}
+		slot.Advance(emit.I(pairBytes))
+	})
+	tile := f.tile(len(rows))
+	for i, row := range tile {
+		for v, sum := range row {
+			sum.Set(f.frame.At(work + panelBytes*i + 16*v).Vec())
+		}
+	}
+	return tile
 }
 
 // storeTile stores at most a panel's width of the columns that are left.

@@ -21,6 +21,7 @@ const (
 	Copy4
 	Copy8
 	Gemm
+	TransposedGemm
 	TransformFilters
 	TransformInput
 	TransformOutput
@@ -139,6 +140,7 @@ const PanelWidth = 8
 // A row is TapCount runs of Run floats. After each run, the next entry of Taps
 // leads from its end to the next run's start, and the last one back to the first.
 // B is a list of panels, each with PanelWidth floats for every position of a row.
+// For TransposedGemm, a row is one run, and B is a run for each column.
 type Product[T any] struct {
 	Out, OutStep                  T
 	A, AStep, LineLength, LineGap T

@@ -15,6 +15,8 @@ const weightBlockFloats = 64 << 10
 const (
 	// Fewer rows than packedRows do not repay the packing of the matrix that they are multiplied by.
 	packedRows = 4
+	// With unpackedDepth positions for each row, adding up lanes costs less than packing a transposed matrix.
+	unpackedDepth = 8
 	// With fewer rows than lookaheadRows, touching the next weights would outrun the memory, and stall.
 	lookaheadRows = 16
 	// These count floats. From streamedWeights on, a matrix does not fit the first-level cache.
@@ -92,10 +94,13 @@ func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
 		case sizes.M == 1 && sizes.K*sizes.N >= streamedWeights:
 			done = r.streamedProduct(p, result, at[1], at[2], batch, finish)
 		}
-		args := r.plainRows(at[1], sizes.M, sizes.K)
+		args, id := r.plainRows(at[1], sizes.M, sizes.K), kernel.Gemm
+		if !prepacked && p.columnMajor && sizes.K/unpackedDepth >= sizes.M {
+			id = kernel.TransposedGemm
+		}
 		r.blocks(sizes.N-done, columnBlock, func(column word, columns int) {
 			column = column.plus(done)
-			if args.B = at[2].at(column, 4*sizes.K); !prepacked {
+			if args.B = at[2].at(column, 4*sizes.K); !prepacked && id == kernel.Gemm {
 				args.B = r.temporary(0, tensor.Bytes(tensor.Float32, []int{columns + p.width, sizes.K}))
 				r.rearrange(p, args.B, at[2].at(column, 4*p.columnStride()), columns, false)
 			}
@@ -108,7 +113,7 @@ func (r *recorder) matMul(step *provider.Step, op ir.MatMul) bool {
 				offset := at[0].at(row, 4*sizes.N)
 				args.A, args.Rows, args.Epilogue = at[1].at(row, 4*sizes.K), number(rows), e.at(column, offset)
 				args.Out, args.OutStep, args.Columns = out.at(offset, 1).at(column, 4), number(4*sizes.N), number(columns)
-				call(r, kernel.Gemm, &args)
+				call(r, id, &args)
 			})
 		})
 	})
