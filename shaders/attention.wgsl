@@ -42,8 +42,14 @@ fn scored(origin: vec4u, queries: vec4u, key: u32, products: vec4f) -> vec4f {
   return select(vec4(-infinity()), scores, vec4(key) < min(p.reach + queries, vec4(p.keys)));
 }
 
+// With a guard, a weight of NaN spoils only the total, and not the sums of values.
+fn guarded(weights: vec4f) -> vec4f { return select(weights, vec4f(), vec4(p.guarded != 0u) & areNaN(weights)); }
+
 fn storeResult(batch: u32, head: u32, query: u32, column: u32, sum: vec4f, total: f32) {
   if (query < p.queries && column < p.width) {
-    storeQuad(((batch * p.queries + query) * p.heads + head) * p.width + column, select(sum / total, vec4f(), magnitude(total) == 0u), p.width - column);
+    // Weights of 0 give 0, unless a value is not finite.
+    let weightless = select(vec4(fromBits(0x7fc00000u)), vec4f(), vec4(isFinite(sum.x), isFinite(sum.y), isFinite(sum.z), isFinite(sum.w)));
+    let result = select(sum / total, weightless, magnitude(guarded(vec4(total)).x) == 0u);
+    storeQuad(((batch * p.queries + query) * p.heads + head) * p.width + column, result, p.width - column);
   }
 }

@@ -39,14 +39,14 @@ fn run(group: u32, thread: u32) {
     let factors = decays(vec4(peak, score, next, next) - next);
     peak = next;
     total *= factors.x;
-    sum$ *= factors.x;
+    sum$ *= guarded(factors).x;
     weights[thread] = factors.y;
     workgroupBarrier();
     for (var j = thread / COLUMNS; j < min(THREADS, p.reach - first); j += 4u * SHARES) {
       let value#_$ = valueAt(origin, first + j + #u * SHARES, p.reach, column + $u * 4u * COLUMNS);
       let weight# = weights[j + #u * SHARES];
       total += weight#;
-      sum$ += value#_$ * weight#;
+      sum$ += value#_$ * guarded(vec4(weight#));
     }
   }
 

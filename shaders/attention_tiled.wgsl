@@ -80,9 +80,9 @@ fn run(group: u32, thread: u32) {
     peak = max(peak, tile[thread - across + ?u]);
     let shrink = decays(last - peak);
     let weight# = decays(scores# - peak);
-    weights[thread / COLUMNS * BLOCK + #u * COLUMNS + across] = weight#;
+    weights[thread / COLUMNS * BLOCK + #u * COLUMNS + across] = guarded(weight#);
     total = total * shrink + weight0 + weight1 + weight2 + weight3;
-    sums$ = addValues(origin, first, end, ($u * COLUMNS + across) * 4u, thread, p.reach + queries, shrink, sums$);
+    sums$ = addValues(origin, first, end, ($u * COLUMNS + across) * 4u, thread, p.reach + queries, guarded(shrink), sums$);
   }
 
   tile[thread] = total;

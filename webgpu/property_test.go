@@ -3,6 +3,7 @@
 package webgpu_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -30,6 +31,8 @@ func TestFamilies(t *testing.T) {
 						t.Errorf("%s ran on the CPU, because %s", step.Primitive, step.Reason)
 					}
 				}
+				m.Spoil(math.NaN())
+				m.Run(t, session)
 			})
 		})
 	}

@@ -52,6 +52,14 @@ func TestAttentionOverSeveralBlocks(t *testing.T) {
 	}
 }
 
+func TestAMaskHidesKeysThatAreNotFinite(t *testing.T) {
+	random.Each(t, 4, func(t *testing.T, m *random.Model) {
+		m.Finish("y", m.PaddedAttention())
+		_, options := watch(t).provide(t, webgpu.Options{})
+		agrees(t, m, m.Load(t, options))
+	})
+}
+
 func TestFewLongLinesAreReducedInPieces(t *testing.T) {
 	for _, operator := range []string{"ReduceMean", "ReduceMin"} {
 		for _, shape := range [][]int{{2, 48_001, 1}, {1, 6401, 24}} {

@@ -48,6 +48,7 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 	b.param("width", h.Width)
 	b.float("scale", float32(op.Scale))
 	b.flag("replaces", op.Replaces)
+	b.flag("guarded", op.Guarded)
 	b.float("hides", ir.HidesScore)
 	b.include(&shaders.Float, &shaders.Attention)
 	b.repeat(4, tensor.DivideUp(h.Width, 4*attentionColumns), attentionColumns)
