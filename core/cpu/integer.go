@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"encoding/binary"
 	"math"
 
 	"ortolan/core/ir"
@@ -64,19 +65,62 @@ func (p *integerProduct) multiply(sums []int32, first int, inputs []int32, weigh
 	for j := range sums {
 		sums[j] = -total * int32(zeros[min(first+j, len(zeros)-1)]^flip)
 	}
-	if !transposed {
-		for i, x := range inputs {
-			for j, code := range weights[i*len(sums):][:len(sums)] {
-				sums[j] += x * int32(code^flip)
+	if transposed {
+		dotCodes(sums, inputs, weights, flip)
+	} else {
+		combineCodes(sums, inputs, weights, flip)
+	}
+}
+
+// dotCodes adds to sums[j] the dot product of x and row j of a matrix with len(x) columns.
+func dotCodes(sums, x []int32, rows []byte, flip byte) {
+	k := len(x)
+	for ; len(sums) >= 4; sums, rows = sums[4:], rows[4*k:] {
+		r0, r1, r2, r3 := rows[:k], rows[k:][:k], rows[2*k:][:k], rows[3*k:][:k]
+		s0, s1, s2, s3 := sums[0], sums[1], sums[2], sums[3]
+		for i, value := range x {
+			s0 += value * int32(r0[i]^flip)
+			s1 += value * int32(r1[i]^flip)
+			s2 += value * int32(r2[i]^flip)
+			s3 += value * int32(r3[i]^flip)
+		}
+		sums[0], sums[1], sums[2], sums[3] = s0, s1, s2, s3
+	}
+	for j := range sums {
+		for i, code := range rows[j*k:][:k] {
+			sums[j] += x[i] * int32(code^flip)
+		}
+	}
+}
+
+// combineCodes adds to sums each x[i] times row i of a matrix with len(sums) columns.
+func combineCodes(sums, x []int32, rows []byte, flip byte) {
+	// Eight columns at a time take four multiplications, each for two sums in the halves of a word. Those of a block of rows fit a half.
+	const block, halves = 64, 0xff_000000ff
+	n, flips := len(sums), uint64(flip)*0x01010101_01010101
+	for ; len(x) > 0; x, rows = x[min(block, len(x)):], rows[min(block, len(x))*n:] {
+		part, j := x[:min(block, len(x))], 0
+		for ; j+8 <= n; j += 8 {
+			var s0, s1, s2, s3 int64
+			at := j
+			for _, value := range part {
+				codes, factor := binary.LittleEndian.Uint64(rows[at:at+8])^flips, int64(value)
+				s0 += factor * int64(codes&halves)
+				s1 += factor * int64(codes>>8&halves)
+				s2 += factor * int64(codes>>16&halves)
+				s3 += factor * int64(codes>>24&halves)
+				at += n
+			}
+			for i, pair := range [4]int64{s0, s1, s2, s3} {
+				sums[j+i] += int32(pair)
+				sums[j+i+4] += int32((pair - int64(int32(pair))) >> 32)
 			}
 		}
-		return
-	}
-	for j, sum := range sums {
-		for i, code := range weights[j*len(inputs):][:len(inputs)] {
-			sum += inputs[i] * int32(code^flip)
+		for ; j < n; j++ {
+			for i, value := range part {
+				sums[j] += value * int32(rows[i*n+j]^flip)
+			}
 		}
-		sums[j] = sum
 	}
 }
 
