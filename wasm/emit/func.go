@@ -140,6 +140,20 @@ func (f *Func) While(condition Int, body func()) {
 	f.If(condition, func() { f.DoWhile(body, condition) })
 }
 
+// Unrolled repeats a pass for as long as left is at least size. A pass is some steps, which are no more than size, and then finish.
+// Between the steps are exits that are never taken. Without them, the V8 of Node 20 and 22 puts all of a pass's loads first, and runs out of registers.
+func (f *Func) Unrolled(left Int, size, steps int, step func(index int), finish func()) {
+	f.While(left.AtLeast(I(size)), func() {
+		for index := range steps {
+			if index > 0 {
+				f.do(left.Equal(I(index-1)).code, []byte{0x0d, 1})
+			}
+			step(index)
+		}
+		finish()
+	})
+}
+
 // Repeat runs body count times. count must be at least 1.
 func (f *Func) Repeat(count Int, body func()) {
 	left := f.Int(count)

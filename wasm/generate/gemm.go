@@ -146,10 +146,16 @@ func (f function) multiplyPanel(args *productArgs, rows []emit.IntVar, b emit.In
 	}
 	f.runs(args, rows, func(left emit.IntVar) {
 		for _, unroll := range []int{gemmUnroll, 1} {
-			f.While(left.AtLeast(emit.I(unroll)), func() {
-				for k := range unroll {
+			// The loads of even one step leave a taller tile no registers, and it is then faster in one piece.
+			steps := unroll
+			if len(rows) > 4 {
+				steps = 1
+			}
+			f.Unrolled(left.Int, unroll, steps, func(step int) {
+				for k := step; k < unroll; k += steps {
 					f.multiplyOnce(sets[k%len(sets)], rows, b, k)
 				}
+			}, func() {
 				if unroll > 1 {
 					eachPass()
 				}

@@ -99,33 +99,36 @@ func (g *generator) integerGemm(id kernel.ID, name string, load func(emit.Addres
 // multiplyPairs moves b to the next panel, and leaves rows as they were.
 func (f function) multiplyPairs(args *kernel.Product[argument], rows []emit.IntVar, b emit.IntVar, weights func(pair, v int) emit.Vec) [][]emit.VecVar {
 	sums := f.tile(len(rows))
-	// multiply takes count positions, which is 1 or even.
-	multiply := func(count int) {
-		for pair := range (count + 1) / 2 {
-			w := [panelVectors]emit.VecVar{f.Vec(weights(pair, 0)), f.Vec(weights(pair, 1))}
-			for i, row := range rows {
-				a := f.Vec(row.At(4 * pair).Splat(4))
-				if count == 1 {
-					a.Set(a.Do(emit.And, f.Lanes(0xffff)))
-				}
-				// x86 spreads the work over its units better where the multiplications come together.
-				products := [panelVectors]emit.VecVar{f.Vec(a.Do(emit.DotInt16, w[0].Vec)), f.Vec(a.Do(emit.DotInt16, w[1].Vec))}
-				for v, sum := range sums[i] {
-					sum.Set(sum.Do(emit.IntAdd, products[v].Vec))
-				}
+	multiply := func(pair int, single bool) {
+		w := [panelVectors]emit.VecVar{f.Vec(weights(pair, 0)), f.Vec(weights(pair, 1))}
+		for i, row := range rows {
+			a := f.Vec(row.At(4 * pair).Splat(4))
+			if single {
+				a.Set(a.Do(emit.And, f.Lanes(0xffff)))
+			}
+			// x86 spreads the work over its units better where the multiplications come together.
+			products := [panelVectors]emit.VecVar{f.Vec(a.Do(emit.DotInt16, w[0].Vec)), f.Vec(a.Do(emit.DotInt16, w[1].Vec))}
+			for v, sum := range sums[i] {
+				sum.Set(sum.Do(emit.IntAdd, products[v].Vec))
 			}
 		}
+	}
+	// advance takes count positions, which is 1 or even.
+	advance := func(count int) {
 		advanceAll(rows, emit.I(2*count))
 		b.Advance(emit.I(kernel.PairBytes * ((count + 1) / 2)))
 	}
 	f.runs(args, rows, func(left emit.IntVar) {
 		for _, count := range []int{8, 2} {
-			f.While(left.AtLeast(emit.I(count)), func() {
-				multiply(count)
+			f.Unrolled(left.Int, count, count/2, func(pair int) { multiply(pair, false) }, func() {
+				advance(count)
 				left.Advance(emit.I(-count))
 			})
 		}
-		f.If(left.Int, func() { multiply(1) })
+		f.If(left.Int, func() {
+			multiply(0, true)
+			advance(1)
+		})
 	})
 	return sums
 }

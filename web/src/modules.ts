@@ -20,7 +20,7 @@ function validates(operands: number, instruction: number[]): boolean {
 export function availableKernels(): Kernels[] {
   const available: Kernels[] = ["portable"];
   if (validates(2, [0xfd, 0xe4, 0x01])) available.unshift("simd");
-  if (validates(3, [0xfd, 0x85, 0x02])) available.unshift("relaxed-simd");
+  if (validates(3, [0xfd, 0x85, 0x02])) available.splice(platform.prefersPlainSimd ? 1 : 0, 0, "relaxed-simd");
   return available.filter((kernels) => kernels === "portable" || !platform.modules || platform.modules[kernels]);
 }
 

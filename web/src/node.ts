@@ -30,6 +30,9 @@ platform.locate = (name) => join(__dirname, fileName(name));
 platform.advice = `Keep "ortolan" external when you bundle for Node. ${platform.advice}`;
 platform.read = (location, transfer) => (isRemote(location) ? download : readLocal)(location, transfer);
 
+// Before V8 13, the taller tiles of the relaxed kernels do not stay in x86's registers.
+platform.prefersPlainSimd = process.arch === "x64" && Number.parseInt(process.versions.v8, 10) < 13;
+
 platform.cores = availableParallelism;
 platform.startWorker = (location, onFailure) => {
   const file = join(location ? dirname(pathOf(location)) : __dirname, "ortolan-worker.node.cjs");

@@ -18,6 +18,8 @@ export interface Platform {
   advice: string;
   /** Set where `compileStreaming` can take what `fetch` gives for a location. */
   streams: boolean;
+  /** Set where the engine runs the plain SIMD kernels faster than the relaxed ones. */
+  prefersPlainSimd?: boolean;
   /** Reads a URL, or in Node also a path. */
   read(location: string, transfer?: Transfer): Promise<Uint8Array>;
   /** Reads a file in the folder of the model at `model`. `relative` is a clean path that does not climb out of it. */
