@@ -138,6 +138,8 @@ func (l *linker) define(s *scope, name string) *Value {
 	if s.values[name] != nil {
 		fault.Raise(fault.Graph, "value %q has a duplicate definition; each name may be written once", name)
 	}
+	const valueBytes = 1 << 10 // With its node, its slot and its entries in maps.
+	tensor.Allocating(valueBytes)
 	s.values[name] = &Value{Name: name, Slot: l.model.Slots, owner: s.graph}
 	l.model.Slots++
 	return s.values[name]

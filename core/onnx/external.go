@@ -81,7 +81,7 @@ func (m *Model) Complete(files map[string]Source) {
 		m.reserve(t.dense)
 	}
 	for _, t := range m.external {
-		t.Data = tensor.Alloc(t.checkedSize())
+		t.Data = tensor.AllocWeights(t.Type, t.Shape)
 		readAt(files[t.location], t.Data, t.offset)
 		t.NormalizeBools()
 	}

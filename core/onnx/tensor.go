@@ -74,7 +74,7 @@ func (d *decoder) payload(t *Tensor, message field, raw span, isExternal bool, e
 	case raw.size() > 0:
 		t.requirePayload("bytes of raw_data", raw.size(), size)
 		d.model.reserve(t)
-		t.Data = tensor.Alloc(size)
+		t.Data = tensor.AllocWeights(t.Type, t.Shape)
 		d.read(t.Data, raw.start)
 	default:
 		d.typedData(t, message, size)
@@ -179,6 +179,6 @@ func (d *decoder) typedData(t *Tensor, message field, size int) {
 	}
 	t.requirePayload("values in "+name+" and no raw_data", scan(), need)
 	d.model.reserve(t)
-	t.Data = tensor.Alloc(size)
+	t.Data = tensor.AllocWeights(t.Type, t.Shape)
 	scan()
 }

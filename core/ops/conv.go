@@ -87,7 +87,12 @@ func convTranspose(c *Call) *ir.Value {
 			longer[i] = ((axis.Kernel-1)*axis.Dilation + 1) % axis.Stride
 		}
 	}
-	y := convolvePhases(x, weights.Transpose(slices.Concat([]int{0}, phaseAxes, []int{2, 1}, tapAxes)...), phased, longer)
+	// One view reverses the taps and reorders the axes, so the weights are copied once.
+	view, perm := weights.Whole(), slices.Concat([]int{0}, phaseAxes, []int{2, 1}, tapAxes)
+	for _, axis := range tapAxes {
+		view[axis].Start, view[axis].Step = weights.Shape[axis].Sub(dim.One), -1
+	}
+	y := convolvePhases(x, weights.View(ir.Permute(view, perm), ir.Permute(weights.Shape, perm)), phased, longer)
 	order, shape := []int{0}, dim.Shape{y.Shape[0]}
 	for i := range axes {
 		order, shape = append(order, 1+i, rank+2+i), append(shape, y.Shape[1+i].Mul(strides[i]))
@@ -116,7 +121,7 @@ func convolvePhases(x, weights *ir.Value, s window.Spec, longer []int) *ir.Value
 	return ir.Join(rank+2+i, convolvePhases(x, weights.Part(1+i, 0, count), s, rest), convolvePhases(x, others, short, rest))
 }
 
-// splitPhases turns a kernel axis into two: the taps of each phase, reversed, and the phases.
+// splitPhases turns a kernel axis into two: the taps of each phase, and the phases.
 func splitPhases(weights *ir.Value, at int, axis window.Axis) *ir.Value {
 	if axis.Kernel == 1 {
 		axis.Dilation = 1
@@ -125,7 +130,7 @@ func splitPhases(weights *ir.Value, at int, axis window.Axis) *ir.Value {
 	stride := dim.Of(axis.Stride)
 	taps := dim.Of((axis.Kernel-1)*axis.Dilation + 1).CeilDiv(stride)
 	dilated := padAxis(weights.Unsqueeze(at+1), at+1, none, dim.Of(axis.Dilation-1)).Flatten(at, at+2)
-	return padAxis(dilated, at, none, taps.Mul(stride).Sub(dilated.Shape[at])).Unflatten(at, taps, stride).Flip(at)
+	return padAxis(dilated, at, none, taps.Mul(stride).Sub(dilated.Shape[at])).Unflatten(at, taps, stride)
 }
 
 func causalConv(c *Call) []*ir.Value {

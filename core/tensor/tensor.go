@@ -52,6 +52,15 @@ func Alloc(size int) []byte {
 	return block[skip : skip+size : skip+size]
 }
 
+// AllocWeights is Alloc for a stored tensor. A wide matrix gets the capacity for rows of a multiple of 8 elements, so that a provider can pack it where it lies.
+func AllocWeights(t Type, shape []int) []byte {
+	size := Bytes(t, shape)
+	if len(shape) != 2 || shape[1] < 256 || size == 0 || size > Room/2 {
+		return Alloc(size)
+	}
+	return Alloc(Bytes(t, []int{shape[0], RoundUp(shape[1], 8)}))[:size]
+}
+
 // Regrow returns a replacement for old, of at least size bytes. It leaves room to spare, so that a slowly growing size rarely allocates.
 func Regrow(old []byte, size int) []byte {
 	const maxSpare = 256 << 20

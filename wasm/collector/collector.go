@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// The heap may outgrow what is known to be alive by an allowance and a share of that. A load's own tables come out of the first one.
-	firstAllowance, allowance, share = 7 << 20, 2 << 20, 48
+	// The heap may outgrow what is known to be alive by an allowance and a share of that.
+	allowance, share = 2 << 20, 48
+	// Before the first collection, it also holds the tables that a load makes, which grow with the model up to a point.
+	firstAllowance, tableShare, tableBytes = 4 << 20, 6, 4 << 20
 	// A collection takes time for each object, so each one beyond the usual number adds to the allowance.
 	usualObjects, objectAllowance = 200_000, 64
 	// The heap is looked at after this many bytes of allocations.
@@ -24,7 +26,7 @@ const (
 )
 
 var (
-	// live is what the last collection left. margin lies between goal and Go's own.
+	// live is what the last collection left. Go's own goal is two margins above goal, and it starts early.
 	live, goal, margin = 0, firstAllowance, firstAllowance
 	collections        uint32
 	untilLook          int
@@ -33,7 +35,7 @@ var (
 // Expect comes before a model or its external data is read. The first call starts the watch.
 func Expect(weights int) {
 	tensor.Observer = observe
-	raiseGoal(weights + weights/share)
+	raiseGoal(weights + weights/share + min(weights/tableShare, tableBytes))
 }
 
 // Collect collects now, and sets the next goal.
@@ -49,9 +51,9 @@ func Collect() {
 func raiseGoal(bytes int) {
 	goal += bytes
 	if live == 0 {
-		debug.SetGCPercent(100 * (goal + margin) / goFirstGoal)
+		debug.SetGCPercent(100 * (goal + 2*margin) / goFirstGoal)
 	} else {
-		debug.SetGCPercent(100*(goal+margin-live)/live + 1)
+		debug.SetGCPercent(100*(goal+2*margin-live)/live + 1)
 	}
 }
 

@@ -14,8 +14,8 @@ func (m *module) section(id byte) *section {
 }
 
 // growAhead makes runtime.growMemory give Go what the memory already has, so a host may grow it once for all the weights.
-// Beyond that, it grows by at least a sixty-fourth. Go asks for half a megabyte at a time,
-// and V8 may collect its own heap at each growth of a large memory.
+// Go asks for half a megabyte at a time, and V8 may collect its own heap at each growth of a large memory.
+// So the least growth rises with the square of the size: half a megabyte at 128 MB, and 32 MB at 1 GB.
 func (m *module) growAhead(function int) {
 	globals, limits := m.section(globalSection), reader(m.section(memorySection).contents[2:])
 	declared := reader(globals.contents)
@@ -27,7 +27,8 @@ func (m *module) growAhead(function int) {
 	// Local 0, the place to resume at, has been read by now. It holds the pages that Go is to have.
 	wanted := []byte{0x20, 0}
 	tooFew, lacking := slices.Concat(wanted, memorySize, []byte{0x4b}), slices.Concat(wanted, memorySize, []byte{0x6b})
-	least := slices.Concat(memorySize, []byte{0x41, 6, 0x76})
+	scaled := slices.Concat(memorySize, []byte{0x41, 5, 0x76})
+	least := slices.Concat(scaled, scaled, []byte{0x6c, 0x41, 9, 0x76}) // size² >> 19
 	code := slices.Concat(
 		get, []byte{0x6a, 0x21, 0}, // wanted = pages + given
 		tooFew, []byte{0x04, 0x40}, least, lacking, least, lacking, []byte{0x4b, 0x1b}, memoryGrow, []byte{0x1a, 0x0b}, // if too few, grow(max(least, lacking))

@@ -5,16 +5,12 @@ package simd
 import (
 	"cmp"
 	"slices"
-	"weak"
 
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
 	"ortolan/wasm/kernel"
 )
-
-// panelBatchBytes fits the first-level cache.
-const panelBatchBytes = 32 << 10
 
 // packing is an arrangement of weights, which are [group][column][channel][tap] or,
 // without columnMajor, [channel][column]. Packed, they are [group][panel][tap][channel][width].
@@ -89,36 +85,26 @@ func (r *recorder) rearrange(p packing, packed, plain word, count int, undo bool
 type conversion func(packed, plain []byte, undo bool)
 
 // convertOnce gives size bytes of weights in the arrangement that key stands for. Each constant is converted once for the whole session.
-// Where it can, the packed form overwrites the plain one, and inPlace does that. Without inPlace, the plain one is copied aside first.
-func (p *Provider) convertOnce(weights *ir.Constant, key any, size int, convert conversion, inPlace func(data []byte)) []byte {
+// Where it can, the packed form overwrites the plain one. inPlace may be nil, or do that without a copy of all the weights.
+func (p *Provider) convertOnce(weights *ir.Constant, key any, size int, convert conversion, inPlace func(packed []byte)) []byte {
 	plainSize := tensor.Bytes(weights.Type, weights.Shape)
 	return weights.Packed(key, func(plain []byte, spent bool) []byte {
 		switch {
-		case !spent || size != len(plain):
+		case !spent || size > cap(plain):
 			packed := tensor.Alloc(size)
 			convert(packed, plain, false)
 			return packed
 		case inPlace != nil:
-			inPlace(plain)
+			inPlace(plain[:size])
 		default:
-			convert(plain, p.setAside(plain), false)
+			p.overwrite(plain[:size], plain, convert)
 		}
-		return plain
+		return plain[:size]
 	}, func(packed []byte) []byte {
 		plain := tensor.Alloc(plainSize)
 		convert(packed, plain, true)
 		return plain
 	})
-}
-
-// setAside gives a copy that lasts until the next call. One block serves them all, until a collection takes it.
-func (p *Provider) setAside(data []byte) []byte {
-	block := p.aside.Value()
-	if block == nil || len(*block) < len(data) {
-		block = new(tensor.Alloc(len(data)))
-		p.aside = weak.Make(block)
-	}
-	return (*block)[:copy(*block, data)]
 }
 
 // byKernels makes a conversion of its record.
@@ -135,28 +121,14 @@ func (r *recorder) packOnce(weights *ir.Constant, key any, size int, record func
 	return r.bytes(r.convertOnce(weights, key, size, r.byKernels(record), nil))
 }
 
-func (r *recorder) packConstant(weights *ir.Constant, p packing) word {
-	convert := r.byKernels(func(now *recorder, packed, plain word, undo bool) {
-		now.rearrange(p, packed, plain, p.columns, undo)
+func (p *Provider) rearranging(layout packing) conversion {
+	return p.byKernels(func(now *recorder, packed, plain word, undo bool) {
+		now.rearrange(layout, packed, plain, layout.columns, undo)
 	})
-	var inPlace func([]byte)
-	if p.columnMajor {
-		inPlace = func(data []byte) { r.packPanels(p, data) }
-	}
-	return r.bytes(r.convertOnce(weights, p, p.elementSize()*p.groups*p.groupSize(), convert, inPlace))
 }
 
-// packPanels packs whole panels of column-major weights in place. Each takes the same bytes in both forms, so a few at a time pass through the cache.
-func (p *Provider) packPanels(layout packing, data []byte) {
-	now, panels, panelBytes := p.newRecorder(), layout.groups*layout.panels(), layout.elementSize()*layout.panelSize()
-	origin, batch := now.bytes(data), min(max(panelBatchBytes/panelBytes, 1), panels)
-	aside := now.claim(batch * panelBytes)
-	layout.groups = 1
-	now.blocks(panels, batch, func(first word, count int) {
-		now.copy(aside, origin.at(first, panelBytes), tensor.Walk{Extents: []int{count * panelBytes}, Strides: [][]int{{1}, {1}}}, 1)
-		now.rearrange(layout, origin.at(first, panelBytes), aside, count*layout.width, false)
-	})
-	now.kernel()()
+func (r *recorder) packConstant(weights *ir.Constant, p packing) word {
+	return r.bytes(r.convertOnce(weights, p, p.elementSize()*p.groups*p.groupSize(), r.rearranging(p), r.inPlace(p)))
 }
 
 // claim gives size bytes of scratch memory that the step has not used so far.

@@ -81,10 +81,13 @@ func TestPackedWeightsCanStillBeRead(t *testing.T) {
 	})
 }
 
-// Whole panels take the place of the weights that they are made of, and those that the graph also reads as they are must survive that.
+// Packed weights overwrite the plain ones, which the graph must still be able to read.
 func TestPackingInPlace(t *testing.T) {
-	random.Each(t, 20, func(t *testing.T, m *random.Model) {
+	random.Each(t, 24, func(t *testing.T, m *random.Model) {
 		k, n, transposed := m.Between(1, 700), 8*m.Between(1, 9), m.IntN(2)
+		if m.OneIn(2) { // These are packed in bands of rows.
+			k, n = m.Between(8, 12)*m.Between(20, 30), m.Between(1700, 1708)
+		}
 		weights := m.Floats([][]int{{k, n}, {n, k}}[transposed]...)
 		w := m.Constant(weights)
 		m.Finish("y", m.Op("Gemm", map[string]any{"transB": transposed}, m.Feed(m.Floats(5, k)), w))
