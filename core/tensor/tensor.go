@@ -164,10 +164,11 @@ func (t Tensor) HasStrayBools() bool {
 		return false
 	}
 	var seen uint64
-	for _, word := range As[uint64](t.Data) {
-		seen |= word
+	// A turn of a loop is costly in wasm.
+	for words := As[uint64](t.Data); len(words) >= 8; words = words[8:] {
+		seen |= words[0] | words[1] | words[2] | words[3] | words[4] | words[5] | words[6] | words[7]
 	}
-	for _, value := range t.Data[len(t.Data)&^7:] {
+	for _, value := range t.Data[len(t.Data)&^63:] {
 		seen |= uint64(value)
 	}
 	return seen&^0x0101010101010101 != 0
