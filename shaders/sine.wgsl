@@ -5,7 +5,7 @@ fn sine(x: f32, quarters: i32) -> f32 {
   }
   // π/2 is taken away in parts of at most 8 bits, whose products with turns are exact, and a remainder.
   let turns = round(x * 0.636619772);
-  let rough = fma(turns, 0x1.58p-21f, fma(turns, -0x1.fcp-12f, fma(turns, -0x1.92p+0f, x)));
+  let rough = opaque(fma(turns, 0x1.58p-21f, opaque(fma(turns, -0x1.fcp-12f, opaque(fma(turns, -0x1.92p+0f, x))))));
   let r = fma(turns, -9.92093518e-10, rough);
   let s = r * r;
   let near = r + r * s * (-1.0 / 6.0 + s * (1.0 / 120.0 + s * (-1.0 / 5040.0 + s * (1.0 / 362880.0))));

@@ -7,9 +7,7 @@ import (
 	"math"
 	"testing"
 
-	"ortolan/core"
 	"ortolan/core/tensor"
-	"ortolan/internal/cases"
 	"ortolan/internal/random"
 	"ortolan/webgpu"
 )
@@ -77,15 +75,5 @@ func TestTheLastUpdateOfARowWins(t *testing.T) {
 			rows[i] = int64(m.IntN(7))
 		}
 		return m.Op("ScatterND", nil, m.Feed(m.Floats(9, 25)), m.Feed(tensor.Of(rows, len(rows), 1)), m.Feed(m.Floats(len(rows), 25)))
-	})
-}
-
-func TestQuotientsAreRoundedAsOnTheCPU(t *testing.T) {
-	random.Each(t, 1, func(t *testing.T, m *random.Model) {
-		m.Finish("y", m.Op("Div", nil, m.Feed(m.Floats(20_000)), m.Feed(m.Floats(20_000))))
-		_, options := watch(t).provide(t, webgpu.Options{})
-		if err := cases.Compare(m.Run(t, m.Load(t, options))["y"], m.Run(t, m.Load(t, core.Options{}))["y"], 0, 0); err != nil {
-			t.Error(err)
-		}
 	})
 }

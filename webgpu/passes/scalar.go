@@ -88,7 +88,7 @@ var (
 		expr.Neg: "-a", expr.Abs: "abs(a)", expr.Floor: "floor(a)", expr.Ceil: "ceil(a)", expr.Round: "round(a)",
 		expr.Sqrt: "select(sqrt(a), fromBits(0x7fc00000u), a < 0.0)", expr.Sin: "sine(a, 0)", expr.Cos: "sine(a, 1)",
 		expr.Exp2Int: "fromBits(u32(i32(a) + 127) << 23u)", expr.Exponent: "f32(bitcast<u32>(a) >> 23u) - 127.0",
-		expr.Add: "a + b", expr.Sub: "a - b", expr.Mul: "a * b", expr.Div: "divide(a, b)", expr.Pow: "power(a, b)",
+		expr.Add: "a + b", expr.Sub: "opaque(a) - b", expr.Mul: "a * b", expr.Div: "divide(a, b)", expr.Pow: "power(a, b)",
 		expr.Min: "lesser(a, b)", expr.Max: "greater(a, b)",
 		expr.Equal:     "fromBool(ordered(a, b) && rank(a) == rank(b))",
 		expr.Less:      "fromBool(ordered(a, b) && rank(a) < rank(b))",
