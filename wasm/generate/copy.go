@@ -42,6 +42,7 @@ func (g *generator) copies() {
 			}
 		})
 	}
+	g.copyKernel(kernel.PairRows, "pair_rows", function.pairRow)
 	g.transpose()
 	for count := 2; count <= kernel.MaxWoven; count++ {
 		g.weave(count)
@@ -101,6 +102,15 @@ func (f function) coverBytes(last emit.Int, visit func(offset emit.Int)) {
 		offset.Advance(emit.I(16))
 	})
 	visit(last)
+}
+
+func (f function) pairRow(args *kernel.Copy[argument], out, in emit.Int) {
+	to, from, gap := f.Int(out), f.Int(in), f.Int(args.InRowStep.Div(emit.I(2)))
+	f.Repeat(args.Columns.Int, func() {
+		f.Store(to.At(0), from.At(0).Splat(8).Shuffle(from.Add(gap.Int).At(0).Splat(8), 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), 16)
+		to.Advance(args.OutStep.Int)
+		from.Advance(args.InStep.Int)
+	})
 }
 
 // transpose works in blocks of 4 by 4. The last block on each axis overlaps the one before it.

@@ -13,6 +13,7 @@ const (
 	SpreadRows
 	SpreadAny
 	Transpose
+	PairRows
 	Weave2
 	Weave3
 	Weave4
@@ -111,6 +112,7 @@ const (
 //   - SpreadRows fills each row with the 4 bytes at its source.
 //   - SpreadAny does that for elements of OutStep bytes, and counts Columns in bytes, at least 16.
 //   - Transpose takes 4-byte elements, at least 4 by 4, with OutStep 4 and InRowStep 4.
+//   - PairRows makes each element of 16 bytes by taking turns between 8 bytes of the source and the 8 that lie half of InRowStep further on.
 //   - Copy1 to Copy8 take any steps, and elements of that many bytes.
 type Copy[T any] struct {
 	Out, OutRowStep, OutStep T

@@ -201,6 +201,10 @@ func (p pairs) groupBytes() int { return p.panels() * p.panelBytes() }
 func (r *recorder) interleave(p pairs, packed, plain word, undo bool) {
 	column, channel := p.columnStride(), p.channelStride()
 	p.eachPanelWidth(p.columns, func(first, panels, width int) {
+		if !undo && !p.columnMajor && p.channels%2 == 0 && width == p.width && panels > 0 {
+			r.pairRows(p, packed, plain, panels)
+			return
+		}
 		for parities := range 4 {
 			tap, c := parities/2, parities%2
 			position := tap*p.channels + c
@@ -212,6 +216,18 @@ func (r *recorder) interleave(p pairs, packed, plain word, undo bool) {
 				},
 			}, 1, undo)
 		}
+	})
+}
+
+// pairRows packs the whole panels of a row-major matrix with an even number of rows, a few panels at a time, whose lines then stay in the cache.
+func (r *recorder) pairRows(p pairs, packed, plain word, panels int) {
+	r.whole(func() {
+		r.blocks(panels, 8, func(panel word, count int) {
+			call(r, kernel.PairRows, &kernel.Copy[word]{
+				Out: packed.at(panel, p.panelBytes()), OutRowStep: number(kernel.PairBytes), OutStep: number(p.panelBytes()),
+				In: plain.at(panel, p.width), InRowStep: number(2 * p.channelStride()), InStep: number(p.width), Rows: number(p.channels / 2), Columns: number(count),
+			})
+		})
 	})
 }
 
