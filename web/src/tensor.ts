@@ -157,6 +157,16 @@ export class Tensor<Type extends TensorType = TensorType> {
   }
 }
 
+// Node would print an accessor in place of deferred data. It prints what this returns in the usual way.
+Object.defineProperty(Tensor.prototype, Symbol.for("nodejs.util.inspect.custom"), {
+  configurable: true,
+  writable: true,
+  value(this: Tensor) {
+    const deferred = Object.getOwnPropertyDescriptor(this, "cpuData")?.get;
+    return deferred ? Object.assign(Object.create(Tensor.prototype), this) : this;
+  },
+});
+
 export function unreadTensor(unread: Unread, dims: readonly number[]): Tensor {
   const fields = { type: unread.elementType.name, dims, size: unread.size };
   return defer(Object.assign(Object.create(Tensor.prototype), fields), "cpuData", unread);

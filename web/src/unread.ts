@@ -92,33 +92,46 @@ export class Unread {
 }
 
 const UNREAD = Symbol("unread");
-type Holder = { [UNREAD]: Unread };
+/** A function hides the state from what walks a tensor's fields, to wrap them in proxies or to freeze them. */
+type Holder = { [UNREAD]: () => Unread };
 
 /** It is enumerable, so that a clone of its holder has the data. */
-const deferred: PropertyDescriptor & ThisType<Holder> = {
+const deferredField = (name: string): PropertyDescriptor & ThisType<Holder> => ({
   enumerable: true,
   configurable: true,
   get() {
-    return this[UNREAD].data;
+    return this[UNREAD]().data;
   },
-  set(data) {
-    this[UNREAD].data = data;
+  set(value) {
+    // Copies of the holder keep their data. A sealed one cannot lose its accessor.
+    if (Object.isExtensible(this)) {
+      const field = { value, writable: true, enumerable: true, configurable: true };
+      Object.defineProperties(this, { [name]: field, [UNREAD]: { value: undefined } });
+    } else this[UNREAD]().data = value;
   },
-};
+});
+
+/** Holders that share their accessors also share their layout in the engine. */
+const deferredFields = { cpuData: deferredField("cpuData"), data: deferredField("data") };
 
 /** Makes a field of a tensor, or of the `Contents` that it is checked as, stand for the data. */
-export function defer<Fields, Name extends string>(fields: Fields, name: Name, unread: Unread) {
-  Object.defineProperties(fields, { [UNREAD]: { value: unread }, [name]: deferred });
+export function defer<Fields, Name extends keyof typeof deferredFields>(fields: Fields, name: Name, unread: Unread) {
+  const state = { value: () => unread, configurable: true };
+  Object.defineProperties(fields, { [name]: deferredFields[name], [UNREAD]: state });
   return fields as Fields & Record<Name, NumericData>;
 }
 
+/** Gives undefined once the data has been read, or anything else has taken its place. */
 export function unreadOf(holder: unknown): Unread | undefined {
-  const unread = (holder as Partial<Holder> | undefined)?.[UNREAD];
-  return unread?.intact && Object.hasOwn(holder as Holder, UNREAD) ? unread : undefined;
+  const unread = (holder as Partial<Holder> | undefined)?.[UNREAD]?.();
+  if (!unread?.intact) return undefined;
+  const own = (name: string) => Object.getOwnPropertyDescriptor(holder, name);
+  const field = own("data") ? "data" : "cpuData";
+  return own(field)?.get === deferredFields[field].get ? unread : undefined;
 }
 
 /**
- * Keeps an output unread, if it is large and differs from an input in at most one extent.
+ * Keeps a large output unread if it looks like a cache: it extends an input, or has the shape of an empty one but for one extent.
  * `extended` gives the input that it starts with, if any.
  */
 export function hold(
@@ -129,14 +142,18 @@ export function hold(
   extended: () => Partial<Contents> | undefined,
 ): Unread | undefined {
   if (bytes.length < LEAST_BYTES || elementType.packing > 1) return undefined;
-  const alike = (input: Partial<Contents>) =>
-    input.elementType === elementType &&
-    input.dims?.length === dims.length &&
-    input.dims.filter((extent, axis) => extent !== dims[axis]).length <= 1;
-  if (!inputs.some(alike)) return undefined;
-  const input = extended();
-  const axis = input?.dims?.findIndex((extent, axis) => extent !== dims[axis]) ?? -1;
-  const runs = dims.slice(0, axis).reduce((count, extent) => count * extent, 1);
-  const past = axis >= 0 && bytes.length / runs >= LEAST_RUN_BYTES ? unreadOf(input) : undefined;
+  const differs = (extent: number, axis: number) => extent !== dims[axis];
+  const alike = inputs.filter(
+    (input): input is Contents =>
+      input.elementType === elementType &&
+      input.dims?.length === dims.length &&
+      input.dims.filter(differs).length === 1,
+  );
+  if (alike.length === 0) return undefined;
+  const first = extended();
+  const input = alike.find((input) => input === first) ?? alike.find(({ size }) => size === 0);
+  if (!input) return undefined;
+  const runs = dims.slice(0, input.dims.findIndex(differs)).reduce((count, extent) => count * extent, 1);
+  const past = bytes.length / runs >= LEAST_RUN_BYTES ? unreadOf(input) : undefined;
   return past ? past.extend(bytes, runs) : Unread.copyOf(elementType, bytes);
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { inspect } from "node:util";
 import { InferenceSession, Tensor } from "ortolan";
 import { cache } from "../../scripts/lib/project.ts";
 
@@ -82,4 +83,71 @@ test("an unread output is a tensor like any other", async () => {
   await assert.rejects(run(misshapen, 9), /input "past" has the dims \[3,1,512\]/);
   disposed.dispose();
   await assert.rejects(run(disposed, 9), /input "past" is disposed/);
+});
+
+/** Wraps each object that is read from it in turn, as Vue's `reactive` does. */
+const observed = (value) =>
+  typeof value === "object" && value !== null && !ArrayBuffer.isView(value)
+    ? new Proxy(value, { get: (...access) => observed(Reflect.get(...access)) })
+    : value;
+
+function deeplyFrozen(value) {
+  if (Object(value) !== value || ArrayBuffer.isView(value) || Object.isFrozen(value)) return value;
+  Object.freeze(value);
+  for (const key of Reflect.ownKeys(value)) deeplyFrozen(Object.getOwnPropertyDescriptor(value, key).value);
+  return value;
+}
+
+const copyByDescriptors = (tensor) => Object.create(Tensor.prototype, Object.getOwnPropertyDescriptors(tensor));
+const replacing = (field) => (tensor) =>
+  Object.defineProperty(tensor, field, { value: cacheOf([...start].reverse()).data, writable: true });
+
+const wrappings = {
+  "as it is": (tensor) => tensor,
+  observed,
+  frozen: Object.freeze,
+  "deeply frozen": deeplyFrozen,
+  sealed: Object.seal,
+  "inherited from": Object.create,
+  "copied by its descriptors": copyByDescriptors,
+  "with other data": replacing("data"),
+  "with other cpuData": replacing("cpuData"),
+};
+
+const uses = {
+  read: (tensor) => [tensor.location, tensor.data, new Set([tensor.data, tensor.data]).size],
+  feed: (tensor) => grow(tensor, 9),
+  async write(tensor) {
+    await grow(tensor, 9);
+    tensor.reshape([tensor.size]).data.fill(5, 0, 9);
+    return grow(tensor, 9);
+  },
+  dispose(tensor, original) {
+    if (!Object.isFrozen(tensor)) tensor.dispose();
+    return [tensor.location, original.location];
+  },
+  "dispose of the original"(tensor, original) {
+    if (!Object.isFrozen(original)) original.dispose();
+    return tensor.location;
+  },
+  stringify: (_, original) => JSON.stringify(original),
+  spread: (_, original) => ({ ...original }),
+  transfer: (_, original) => structuredClone(original, { transfer: [original.data.buffer] }),
+  print: (_, original) => inspect({ original }),
+};
+
+for (const [wrapping, wrap] of Object.entries(wrappings)) {
+  test(`an unread output behaves as a tensor that was constructed: ${wrapping}`, async () => {
+    for (const [name, use] of Object.entries(uses)) {
+      const [unread, constructed] = [await unreadStart(), cacheOf(start)];
+      assert.deepEqual(await use(wrap(unread), unread), await use(wrap(constructed), constructed), name);
+    }
+  });
+}
+
+test("an output that is no cache has ordinary fields", async () => {
+  const adder = await InferenceSession.create(join(cache, "fixtures", "arithmetic.onnx"));
+  const a = cacheOf(start).reshape([(HEADS * start.length * WIDTH) / 2, 2]);
+  const { sum } = await adder.run({ a, b: new Tensor("float32", [0, 0]) });
+  assert.deepEqual(Object.getOwnPropertyDescriptors(sum), Object.getOwnPropertyDescriptors(a));
 });
