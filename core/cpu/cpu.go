@@ -49,6 +49,8 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		}
 	case ir.Top:
 		return p.topKernel(step, op)
+	case ir.Suppress:
+		return suppressKernel(step, op)
 	case ir.IntegerMatMul:
 		return integerMatMulKernel(step, op, &p.scratch)
 	case ir.IntegerConv:

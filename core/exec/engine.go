@@ -34,6 +34,7 @@ type Engine struct {
 	slots       []lower.Slot
 	// kept is storage for the values that outlive their segment, and so its use of the arena.
 	kept    map[int]*tensor.Tensor
+	spare   tensor.Tensor
 	arena   provider.Scratch
 	results map[*graph.Graph][]tensor.Tensor
 	symbols []int
@@ -212,14 +213,34 @@ func (e *Engine) runNode(node *graph.Node) {
 	defer fault.Blame(&node.Origin)
 	e.model.Deadline.Check()
 	tensor.Allocating(nodeBytes)
+	kept := &tensor.Tensor{}
+	if len(node.Out) > 0 && node.Out[0] != nil {
+		kept = e.storage(node.Out[0].Slot)
+	}
 	results := ops.Of(node).Run(&ops.Execution{
 		Attributes: ops.Attributes{Node: node}, Builder: e.lowerer.Builder(), Strings: e.model.Strings,
-		In: e.read(nil, node.In), Invoke: e.invoke,
+		In: e.read(nil, node.In), Invoke: e.invoke, Prepare: e.prepareOn, Kept: kept, Spare: &e.spare,
 	})
 	for i, value := range node.Out {
 		if value != nil {
 			e.model.Limits.CheckRank(value.Name, len(results[i].Shape))
 			e.slots[value.Slot] = lower.Slot{Tensor: results[i]}
 		}
+	}
+}
+
+// prepareOn is ops.Execution's Prepare.
+func (e *Engine) prepareOn(op ir.Op, out *tensor.Tensor, in ...*tensor.Tensor) func() {
+	buffers, operands := make([]provider.Buffer, len(in)+1), make([]provider.Operand, len(in)+1)
+	tensors := append(slices.Clip(in), out)
+	for i, t := range tensors {
+		operands[i] = provider.Operand{Type: t.Type, Shape: t.Shape, Variable: &buffers[i]}
+	}
+	_, kernel := firstKernel(&provider.Step{Op: op, In: operands[:len(in)], Out: operands[len(in):], Deadline: &e.model.Deadline}, e.providers)
+	return func() {
+		for i, t := range tensors {
+			buffers[i].Data = t.Data
+		}
+		kernel()
 	}
 }

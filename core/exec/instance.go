@@ -50,11 +50,17 @@ func (s *Step) prepare(step *provider.Step, providers []provider.Provider) (kern
 	case ir.Reshape: // Only a constant that takes a dynamic shape is copied.
 		from, to := step.In[0].Buffer(), step.Out[0].Buffer()
 		s.Provider, kernel = providers[len(providers)-1].Name(), func() { copy(to.Data, from.Data) }
-	}
-	for i := 0; kernel == nil; i++ {
-		s.Provider, kernel = providers[i].Name(), providers[i].Prepare(step)
+	default:
+		s.Provider, kernel = firstKernel(step, providers)
 	}
 	return kernel
+}
+
+func firstKernel(step *provider.Step, providers []provider.Provider) (name string, kernel provider.Kernel) {
+	for i := 0; kernel == nil; i++ {
+		name, kernel = providers[i].Name(), providers[i].Prepare(step)
+	}
+	return name, kernel
 }
 
 // attach points the temporaries into an arena of at least arenaSize bytes.

@@ -19,6 +19,15 @@ type Accumulate struct {
 // Of equal values the earlier comes first. NaN is the greatest value, and -0 equals 0. The input's type is a Computable one.
 type Top struct{ Least bool }
 
+// Suppress picks float32 boxes [N, 4] by their falling scores [N], and skips those that overlap one that it has picked. Of equal
+// scores the earlier comes first. The result is a vector of at most N int32 positions, which ends in -1s where too few are picked.
+type Suppress struct {
+	// Centered boxes are x, y, width and height. The others are y and x of two opposite corners.
+	Centered bool
+	// A box needs a score above Score, or where that is NaN any but NaN. It is skipped for an intersection over union above Overlap, which is not negative.
+	Score, Overlap float32
+}
+
 // Accumulate gives the running Sum or Product along an axis.
 func (v *Value) Accumulate(kind Reduction, axis int) *Value {
 	x := v.computable(tensor.Numbers)

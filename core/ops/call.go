@@ -32,6 +32,11 @@ type Execution struct {
 	Strings *tensor.Pool
 	// Invoke runs a subgraph. The results are valid until the next call, and must not be passed to it.
 	Invoke func(g *graph.Graph, in []tensor.Tensor) []tensor.Tensor
+	// Kept is storage for the first result, and Spare is working memory. Both outlast the run, so that a repeated one allocates nothing.
+	Kept, Spare *tensor.Tensor
+	// Prepare gives the fastest CPU kernel for a primitive whose result is not empty. The caller answers for the types and shapes.
+	// Between calls of the kernel, it may point the tensors' Data at others of the same size.
+	Prepare func(op ir.Op, out *tensor.Tensor, in ...*tensor.Tensor) func()
 }
 
 // optional returns nil for an omitted input.

@@ -131,7 +131,7 @@ func (op *Operator) Lower(c *Call) []*ir.Value {
 	return results
 }
 
-// Run computes the node's outputs. They share no memory with anything else, except the items of containers.
+// Run computes the node's outputs. They share no memory with anything else, except e.Kept and the items of containers.
 func (op *Operator) Run(e *Execution) []tensor.Tensor {
 	for i := 0; i < len(e.In) && !op.containers; i++ {
 		e.tensorAt(i)

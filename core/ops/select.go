@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ortolan/core/fault"
+	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
 
@@ -19,13 +20,13 @@ func requireClass(name string, t tensor.Tensor, class tensor.Class) {
 	}
 }
 
-// truePositions lists the positions of the elements that are not zero.
-func truePositions(x tensor.Tensor) []int64 {
+// truePositions lists the positions of the elements that are not zero, in the spare memory.
+func (e *Execution) truePositions(x tensor.Tensor) tensor.Tensor {
 	switch {
 	case x.Type == tensor.Float32:
-		return nonZeroPositions(tensor.As[float32](x.Data))
+		return nonZeroPositions(e.Spare, tensor.As[float32](x.Data))
 	case x.Type == tensor.Int64:
-		return nonZeroPositions(tensor.As[int64](x.Data))
+		return nonZeroPositions(e.Spare, tensor.As[int64](x.Data))
 	case x.Type != tensor.Bool:
 		truth := tensor.New(tensor.Bool, x.Shape...)
 		for i := range truth.Data {
@@ -35,26 +36,35 @@ func truePositions(x tensor.Tensor) []int64 {
 		}
 		x = truth
 	}
-	return nonZeroPositions(x.Data)
+	return nonZeroPositions(e.Spare, x.Data)
 }
 
 // nonZeroPositions counts first, so that it can then write without a branch that a mask would make unpredictable.
-func nonZeroPositions[T uint8 | float32 | int64](values []T) []int64 {
+// It takes four values at a time, because a turn of a loop is costly in wasm.
+func nonZeroPositions[T uint8 | float32 | int64](list *tensor.Tensor, values []T) tensor.Tensor {
 	one := func(value T) (n int) {
 		if value != 0 {
 			n = 1
 		}
 		return n
 	}
-	count := 0
-	for _, value := range values {
-		count += one(value)
+	count, rest := 0, values
+	for ; len(rest) >= 4; rest = rest[4:] {
+		count += one(rest[0]) + one(rest[1]) + one(rest[2]) + one(rest[3])
 	}
-	positions, next := newPositions(count+1), 0
-	for i, value := range values {
-		positions[next], next = int64(i), next+one(value)
+	list.Resize(tensor.Int64, []int{count + len(rest) + 1})
+	positions, next, at := tensor.As[int64](list.Data), 0, int64(0)
+	for rest = values; len(rest) >= 4; rest, at = rest[4:], at+4 {
+		second := next + one(rest[0])
+		third := second + one(rest[1])
+		fourth := third + one(rest[2])
+		positions[next], positions[second], positions[third], positions[fourth] = at, at+1, at+2, at+3
+		next = fourth + one(rest[3])
 	}
-	return positions[:count]
+	for i, value := range rest {
+		positions[next], next = at+int64(i), next+one(value)
+	}
+	return tensor.Tensor{Type: tensor.Int64, Shape: []int{next}, Data: list.Data[:8*next]}
 }
 
 // newPositions allocates as a tensor does, within the memory limit.
@@ -63,8 +73,9 @@ func newPositions(count int) []int64 { return tensor.As[int64](tensor.New(tensor
 func nonZero(e *Execution) []tensor.Tensor {
 	x := e.In[0]
 	requireClass("the input", x, tensor.Any&^tensor.Opaque)
-	positions := truePositions(x)
-	result := tensor.New(tensor.Int64, len(x.Shape), len(positions))
+	positions := tensor.As[int64](e.truePositions(x).Data)
+	e.Kept.Resize(tensor.Int64, []int{len(x.Shape), len(positions)})
+	result := *e.Kept
 	for axis, extent := range slices.Backward(x.Shape) {
 		coordinates := tensor.As[int64](result.Data)[axis*len(positions):]
 		// The positions rise, so most lie in the same row as the one before, and need no division.
@@ -89,37 +100,14 @@ func flatUnlessAxis(e *Execution) (x tensor.Tensor, axis int) {
 	return x, 0
 }
 
-// pickPositions copies the given positions of an axis.
-func pickPositions(x tensor.Tensor, axis int, positions []int64) tensor.Tensor {
+// pickPositions copies the given positions of an axis, as the first result.
+func (e *Execution) pickPositions(x tensor.Tensor, axis int, positions tensor.Tensor) tensor.Tensor {
 	shape := slices.Clone(x.Shape)
-	shape[axis] = len(positions)
-	result := tensor.New(x.Type, shape...)
-	if result.Count() == 0 {
-		return result
+	shape[axis] = positions.Count()
+	if e.Kept.Resize(x.Type, shape); e.Kept.Count() > 0 {
+		e.Prepare(ir.Gather{Axis: axis}, e.Kept, &x, &positions)()
 	}
-	outer, extent, inner := tensor.Around(x.Shape, axis)
-	if bits := inner * x.Type.Bits(); bits%32 == 0 && bits <= 256 {
-		pickWords(tensor.As[uint32](result.Data), tensor.As[uint32](x.Data), extent, bits/32, positions)
-		return result
-	}
-	for o := range outer {
-		for i, position := range positions {
-			x.Type.Copy(result.Data, (o*len(positions)+i)*inner, 1, x.Data, (o*extent+int(position))*inner, 1, inner)
-		}
-	}
-	return result
-}
-
-// pickWords is for cells of a few words, where a call of copy costs more than a loop.
-func pickWords(out, in []uint32, extent, width int, positions []int64) {
-	for ; len(out) > 0; in, out = in[extent*width:], out[len(positions)*width:] {
-		for i, position := range positions {
-			cell := out[i*width:][:width]
-			for k, word := range in[int(position)*width:][:len(cell)] {
-				cell[k] = word
-			}
-		}
-	}
+	return *e.Kept
 }
 
 func compress(e *Execution) []tensor.Tensor {
@@ -129,5 +117,5 @@ func compress(e *Execution) []tensor.Tensor {
 		fault.Raise(fault.Shape, "condition has shape %v; expected rank 1", condition.Shape)
 	}
 	condition.Data = condition.Data[:min(len(condition.Data), x.Shape[axis])]
-	return []tensor.Tensor{pickPositions(x, axis, truePositions(condition))}
+	return []tensor.Tensor{e.pickPositions(x, axis, e.truePositions(condition))}
 }

@@ -2,9 +2,10 @@ package ops
 
 import (
 	"math"
+	"slices"
 
-	"ortolan/core/boxes"
 	"ortolan/core/fault"
+	"ortolan/core/ir"
 	"ortolan/core/tensor"
 )
 
@@ -25,15 +26,15 @@ func (e *Execution) setting(name string, input int, absent float64) float64 {
 }
 
 // inFloat32 also takes the 16-bit floats that converters leave at this operator.
-func inFloat32(name string, t tensor.Tensor) []float32 {
+func inFloat32(name string, t tensor.Tensor) []byte {
 	if requireClass(name, t, tensor.Floats); t.Type == tensor.Float32 {
-		return tensor.As[float32](t.Data)
+		return t.Data
 	}
-	values := tensor.As[float32](tensor.New(tensor.Float32, t.Shape...).Data)
-	for i := range values {
+	converted := tensor.New(tensor.Float32, t.Shape...).Data
+	for i, values := 0, tensor.As[float32](converted); i < len(values); i++ {
 		values[i] = float32(t.Type.Float(t.Data, i))
 	}
-	return values
+	return converted
 }
 
 func nonMaxSuppression(e *Execution) []tensor.Tensor {
@@ -46,13 +47,29 @@ func nonMaxSuppression(e *Execution) []tensor.Tensor {
 	if !(overlap >= 0 && overlap <= 1) {
 		fault.Raise(fault.Value, "iou_threshold is %v; expected 0 to 1", overlap)
 	}
-	suppressor := boxes.Suppressor{Centered: e.flag("center_point_box"), Most: int(tensor.Int64.Truncate(most)), Score: float32(least), Overlap: float32(overlap), Deadline: e.Node.Deadline}
+	count := s[2]
+	if count > math.MaxInt32 && len(scores) > 0 {
+		fault.Raise(fault.Limit, "there are %d boxes, and the limit is %d", count, math.MaxInt32)
+	}
+	limit := min(int(tensor.Int64.Truncate(most)), count)
+	if limit <= 0 || len(scores) == 0 {
+		return []tensor.Tensor{tensor.New(tensor.Int64, 0, 3)}
+	}
+	picked, imageBoxes, classScores := tensor.New(tensor.Int32, limit), tensor.Tensor{Type: tensor.Float32, Shape: b[1:]}, tensor.Tensor{Type: tensor.Float32, Shape: s[2:]}
+	pick := e.Prepare(ir.Suppress{Centered: e.flag("center_point_box"), Score: float32(least), Overlap: float32(overlap)}, &picked, &imageBoxes, &classScores)
 	var selected []int64
-	for row, count := 0, s[2]; row*count < len(scores); row++ {
+	for row := range s[0] * s[1] {
 		image, class := row/s[1], row%s[1]
-		suppressor.Select(corners[4*image*count:], scores[row*count:][:count], func(i int) {
-			selected = append(tensor.Grow(selected, 3), int64(image), int64(class), int64(i))
-		})
+		imageBoxes.Data, classScores.Data = corners[16*image*count:][:16*count], scores[4*row*count:][:4*count]
+		pick()
+		positions := tensor.As[int32](picked.Data)
+		if end := slices.Index(positions, -1); end >= 0 {
+			positions = positions[:end]
+		}
+		selected = tensor.Grow(selected, 3*len(positions))
+		for _, position := range positions {
+			selected = append(selected, int64(image), int64(class), int64(position))
+		}
 	}
 	return []tensor.Tensor{tensor.Of(selected, len(selected)/3, 3)}
 }

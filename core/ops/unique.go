@@ -121,5 +121,6 @@ func unique(e *Execution) []tensor.Tensor {
 		groups[i] = numbers[first]
 		counts[groups[i]]++
 	}
-	return []tensor.Tensor{pickPositions(x, axis, firsts), tensor.Of(firsts, len(firsts)), inverse, tensor.Of(counts, len(counts))}
+	indices := tensor.Of(firsts, len(firsts))
+	return []tensor.Tensor{e.pickPositions(x, axis, indices), indices, inverse, tensor.Of(counts, len(counts))}
 }

@@ -21,7 +21,10 @@ func (a Int) Mul(b Int) Int { return a.binary(0x6c, b) }
 func (a Int) Div(b Int) Int { return a.binary(0x6e, b) }
 
 // Masked keeps the bits of mask.
-func (a Int) Masked(mask int) Int { return a.binary(0x71, I(mask)) }
+func (a Int) Masked(mask int) Int { return a.And(I(mask)) }
+
+// And has the bits that both have.
+func (a Int) And(b Int) Int { return a.binary(0x71, b) }
 
 // Or has the bits of both.
 func (a Int) Or(b Int) Int { return a.binary(0x72, b) }

@@ -18,6 +18,7 @@ func (g *generator) indexing() {
 	g.runningSum(kernel.RunningSum32, "running_sum_32", 4, emit.Add)
 	g.runningSum(kernel.RunningSum64, "running_sum_64", 8, emit.Add64)
 	g.tops()
+	g.suppress()
 	g.lookUp()
 }
 

@@ -23,3 +23,14 @@ type Ranking[T any] struct{ Out, In, Rows, Columns, Count, Least, Keys T }
 
 // Translation is for LookUp, which replaces each of Count bytes with its entry in Table.
 type Translation[T any] struct{ Out, In, Table, Count T }
+
+// Suppression is for Suppress, which is ir.Suppress on Count boxes, with room for Most in Out. It writes only the positions that it picks.
+// A call returns once it has made about Budget comparisons, and the next goes on from the Progress at State.
+// It works in 8 bytes at Heap for each box, and GroupSize at Kept for every four in Out. Score and Overlap are floats, and Centered is 1 or 0.
+type Suppression[T any] struct{ Out, Boxes, Scores, Count, Most, Score, Overlap, Centered, Budget, State, Heap, Kept T }
+
+// GroupSize is that of four boxes: a vector each for their tops, lefts, bottoms, rights and areas.
+const GroupSize = 80
+
+// Progress counts the boxes that are yet to be tried, and those that are picked. Zeros start a suppression, and it ends with none waiting.
+type Progress[T any] struct{ Waiting, Picked T }

@@ -84,6 +84,7 @@ const (
 	Top
 	TopOfLongs
 	TopOfFew
+	Suppress
 	ForestKeys
 	ForestWalk
 	FromUint8

@@ -38,15 +38,25 @@ func (*Provider) Name() string { return "simd" }
 
 // Prepare implements provider.Provider. It takes float32 arithmetic, and copies of whole-byte elements.
 func (p *Provider) Prepare(step *provider.Step) provider.Kernel {
+	if op, ok := step.Op.(ir.Suppress); ok {
+		return p.suppress(step, op)
+	}
 	moves, copies := step.Moves()
 	if short := shortCopy(step, moves); short != nil {
 		return short
 	}
-	r := p.newRecorder()
-	if copies && r.moves(step, moves) || !copies && r.record(step) {
+	if r := p.newRecorder(); r.step(step, moves, copies) {
 		return r.kernel()
 	}
 	return nil
+}
+
+// step takes what step.Moves gave.
+func (r *recorder) step(step *provider.Step, moves []provider.Move, copies bool) bool {
+	if copies {
+		return r.moves(step, moves)
+	}
+	return r.record(step)
 }
 
 func (r *recorder) record(step *provider.Step) (ok bool) {
