@@ -20,6 +20,24 @@ type Provider interface {
 	Prepare(step *Step) Kernel
 }
 
+// Repeater is a Provider that can run the body of an ir.Recur many times without coming back to the executor.
+type Repeater interface {
+	// Repeat returns nil for a loop that it leaves to be run step by step. count is at least 1.
+	Repeat(loop Loop) func(count int)
+}
+
+// Loop is a body that is run for each row of a sequence.
+type Loop struct {
+	// Steps are none of them Idle. They take the current row for the whole of Sequence.
+	Steps    []*Step
+	Sequence *Buffer
+	RowSize  int
+	// After the steps, each of Next is copied to its entry in States, and the first of those to its row in Stack.
+	Next   []Operand
+	States []*Buffer
+	Stack  *Buffer
+}
+
 // Kernel runs a prepared step, and writes every byte of its outputs. It should not
 // allocate. It reports bad data with fault.Raise.
 type Kernel func()

@@ -7,6 +7,7 @@ import (
 	"ortolan/core/ir"
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
+	"ortolan/wasm/simd"
 )
 
 // hostWatch makes the host run the SIMD kernels on one thread, and drop their work after so many milliseconds. 0 ends that.
@@ -15,7 +16,7 @@ import (
 func hostWatch(milliseconds float64)
 
 // watched lets a time limit stop a provider's long steps.
-type watched struct{ provider.Provider }
+type watched struct{ *simd.Provider }
 
 const (
 	// longWork is about a tenth of a second of multiplications.

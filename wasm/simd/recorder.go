@@ -55,7 +55,9 @@ type recorder struct {
 	code    []int32
 	tables  []int32
 	buffers []*provider.Buffer
-	depth   int
+	// moving has the address of a buffer that an enclosing loop walks through.
+	moving map[*provider.Buffer]word
+	depth  int
 	// scratchSize is what the step has claimed of the provider's scratch memory.
 	scratchSize int
 	// pieces is how many tiles the code should be cut into. It is 0 within a tile, and in code for one thread.
@@ -78,6 +80,9 @@ func cell(index int) word { return word{terms: &term{cell: index, factor: 1}} }
 func cellOffset(index int) int { return kernel.CellsOffset + 4*index }
 
 func (r *recorder) buffer(b *provider.Buffer) word {
+	if at, moves := r.moving[b]; moves {
+		return at
+	}
 	r.buffers = append(r.buffers, b)
 	return cell(counters + len(r.buffers) - 1)
 }
@@ -169,10 +174,11 @@ func (r *recorder) nest(walk tensor.Walk, axes int, origins []word, sizes []int,
 func address(data []byte) uint32 { return uint32(uintptr(unsafe.Pointer(unsafe.SliceData(data)))) }
 
 // kernel returns the function that runs what was recorded. Go's collector does not move
-// heap objects, so an address holds for as long as the function keeps its buffer.
+// heap objects, so an address holds for as long as the function keeps its buffer. From then on, r.code is the code that runs.
 func (r *recorder) kernel() provider.Kernel {
 	words := tensor.Of(append(r.code, r.tables...)).Data
 	code, buffers, frame, check := words[:4*len(r.code)], r.buffers, &r.frame, r.check
+	r.code = tensor.As[int32](code)
 	buffers[tablesCell-counters].Data = words[len(code):]
 	if r.phases != nil {
 		r.endPhase()
