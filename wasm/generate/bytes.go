@@ -16,7 +16,7 @@ func (g *generator) byteGemms() {
 
 // byteGemm emits a product whose weights' zero points loadZeros widens, unless it is nil. Unsigned weights are made signed.
 func (g *generator) byteGemm(id kernel.ID, name string, loadZeros func(emit.Address) emit.Vec, unsigned bool) {
-	tiled(g, id, name, integerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
+	tiled(g, id, name, kernel.IntegerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
 		b, zeros := f.Int(args.B.Int), f.Int(args.Zeros.Int)
 		var totals []emit.VecVar
 		if loadZeros != nil {

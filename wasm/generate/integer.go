@@ -8,11 +8,8 @@ import (
 
 type integerArgs = kernel.IntegerProduct[argument]
 
-const (
-	integerHeight = 4
-	// Adding wholeFloat to a smaller float rounds it to an integer, which the sum's lowest bits then hold.
-	wholeFloat = 0x1.8p23
-)
+// Adding wholeFloat to a smaller float rounds it to an integer, which the sum's lowest bits then hold.
+const wholeFloat = 0x1.8p23
 
 func (g *generator) integers() {
 	g.quantize(kernel.QuantizeUint8, tensor.Uint8)
@@ -24,7 +21,7 @@ func (g *generator) integers() {
 	g.integerGemm(kernel.SymmetricGemm, "symmetric_gemm", emit.Address.Int8s, false)
 	g.integerGemm(kernel.SignedGemm, "signed_gemm", emit.Address.Int8s, true)
 	g.integerGemm(kernel.UnsignedGemm, "unsigned_gemm", emit.Address.Uint8s, true)
-	tiled(g, kernel.Requantize, "requantize", integerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
+	tiled(g, kernel.Requantize, "requantize", kernel.IntegerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
 		f.panels(args.Columns.Int, func(column emit.Int) {
 			sums := make([][]emit.VecVar, len(rows))
 			for i, row := range rows {
@@ -82,7 +79,7 @@ func (g *generator) center(id kernel.ID, name string, size int) {
 
 // integerGemm emits a product whose weights load widens. With centered, it subtracts their zero points.
 func (g *generator) integerGemm(id kernel.ID, name string, load func(emit.Address) emit.Vec, centered bool) {
-	tiled(g, id, name, integerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
+	tiled(g, id, name, kernel.IntegerHeight, func(f function, args *integerArgs, rows []emit.IntVar) {
 		b, zeros := f.Int(args.B.Int), f.Int(args.Zeros.Int)
 		f.panels(args.Columns.Int, func(column emit.Int) {
 			weights := func(pair, v int) emit.Vec { return load(b.At(kernel.PairBytes*pair + 8*v)) }

@@ -21,6 +21,9 @@ type IntegerProduct[T any] struct {
 	Result, Offsets, Scales, Zero, Least, Greatest T
 }
 
+// IntegerHeight is the tallest tile of an IntegerProduct. Each height up to it has a function of its own.
+const IntegerHeight = 4
+
 // PairBytes is the size of one pair of positions in a panel of an IntegerProduct.
 const PairBytes = 2 * PanelWidth
 

@@ -19,26 +19,48 @@ var (
 	byteGemms  = map[kernel.ID]kernel.ID{
 		kernel.SymmetricGemm: kernel.SymmetricByteGemm, kernel.SignedGemm: kernel.SignedByteGemm, kernel.UnsignedGemm: kernel.UnsignedByteGemm,
 	}
-	// byteType is the type that the ByteGemm kernels take A for, or Undefined where they are not exact. An engine keeps to its choice.
-	byteType = sync.OnceValue(func() tensor.Type { return probeBytes(-128) })
+	// byteType is the type that the ByteGemm kernels take A for, or Undefined where they are not exact.
+	byteType = sync.OnceValue(func() tensor.Type { return commonReading(byteProbe(-128).read) })
 )
 
-// probeBytes multiplies a whole tile by one weight. Its rows hold the bytes that saturate first, in either reading.
-func probeBytes(weight int8) tensor.Type {
-	const run = 20
-	codes, rows := []byte{0xff, 0x80, 0x7f, 1}, []byte(nil)
-	for _, code := range codes {
-		rows = append(rows, slices.Repeat([]byte{code}, run)...)
+// commonReading asks every function that multiplies bytes, because an engine's compilers may differ, and it optimises
+// each function by itself. On Arm, only V8's optimised code is exact.
+func commonReading(read func(id kernel.ID, height int) tensor.Type) tensor.Type {
+	first := read(kernel.SymmetricByteGemm, 1)
+	for _, id := range byteGemms {
+		for height := 1; height <= kernel.IntegerHeight; height++ {
+			if first == tensor.Undefined || read(id, height) != first {
+				return tensor.Undefined
+			}
+		}
 	}
-	r, sums := new(Provider).newRecorder(), tensor.New(tensor.Int32, len(codes), kernel.PanelWidth)
-	args := kernel.IntegerProduct[word]{Product: r.plainRows(r.bytes(tensor.Of(rows).Data), len(codes), run/4), Result: number(int(tensor.Int32))}
-	args.Run, args.B = number(run), r.bytes(tensor.Of(slices.Repeat([]int8{weight}, run*kernel.PanelWidth)).Data)
-	args.Out, args.OutStep, args.Columns = r.bytes(sums.Data), number(4*kernel.PanelWidth), number(kernel.PanelWidth)
-	call(r, kernel.SymmetricByteGemm, &args)
+	return first
+}
+
+// byteProbe is a weight.
+type byteProbe int8
+
+// read multiplies tiles of one height by the weight. They hold the bytes that saturate first, in either reading.
+func (weight byteProbe) read(id kernel.ID, height int) tensor.Type {
+	const run = 20
+	codes, zero := []byte{0xff, 0x80, 0x7f, 1}, byte(0)
+	if id == kernel.UnsignedByteGemm {
+		zero = 0x80
+	}
+	r, tile := new(Provider).newRecorder(), height*kernel.PanelWidth
+	filled := func(code byte, count int) word { return r.bytes(tensor.Of(slices.Repeat([]byte{code}, count)).Data) }
+	sums := tensor.New(tensor.Int32, len(codes), tile)
+	args := kernel.IntegerProduct[word]{Product: r.plainRows(word{}, height, run/4), Result: number(int(tensor.Int32))}
+	args.Run, args.B, args.Zeros = number(run), filled(byte(weight)+zero, run*kernel.PanelWidth), filled(zero, kernel.PairBytes)
+	args.OutStep, args.Columns = number(4*kernel.PanelWidth), number(kernel.PanelWidth)
+	for i, code := range codes {
+		args.A, args.Out = filled(code, height*run), r.bytes(sums.Data).plus(4*i*tile)
+		call(r, id, &args)
+	}
 	r.kernel()()
 	unsigned, signed := true, true
 	for i, sum := range tensor.As[int32](sums.Data) {
-		code, factor := codes[i/kernel.PanelWidth], run*int32(weight)
+		code, factor := codes[i/tile], run*int32(weight)
 		unsigned, signed = unsigned && sum == int32(code)*factor, signed && sum == int32(int8(code))*factor
 	}
 	switch {

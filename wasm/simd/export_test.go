@@ -14,11 +14,14 @@ import (
 // MultiplyBytes makes integer products take the ByteGemm kernels until the test ends, even on an engine where
 // those are exact only for weights of 7 bits. It reports false where they do not work at all, as in plain SIMD.
 func MultiplyBytes(t *testing.T) bool {
-	probed, reading := byteType, probeBytes(-64)
+	probed, reading := byteType, commonReading(byteProbe(-64).read)
 	t.Cleanup(func() { byteType = probed })
 	byteType = func() tensor.Type { return reading }
 	return reading != tensor.Undefined
 }
+
+// CommonReading is what the probe of the ByteGemm kernels concludes.
+var CommonReading = commonReading
 
 // ShareEverything makes providers cut even the smallest step into tiles, until the test ends.
 func ShareEverything(t *testing.T) {

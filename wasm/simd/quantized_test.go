@@ -11,6 +11,7 @@ import (
 	"ortolan/core/tensor"
 	"ortolan/internal/families"
 	"ortolan/internal/random"
+	"ortolan/wasm/kernel"
 	"ortolan/wasm/simd"
 )
 
@@ -45,6 +46,24 @@ func TestProductsOfBytesAreExact(t *testing.T) {
 		zeros := random.Pick(m, tensor.New(weight), m.Codes(weight), m.Codes(weight, columns))
 		return m.Op(operator, a, m.Feed(x), m.Either(w), m.Either(m.Codes(input)), m.Constant(zeros))
 	})
+}
+
+func TestOneInexactFunctionRulesOutProductsOfBytes(t *testing.T) {
+	if got := simd.CommonReading(func(kernel.ID, int) tensor.Type { return tensor.Int8 }); got != tensor.Int8 {
+		t.Errorf("functions that all read int8 gave %v", got)
+	}
+	for _, odd := range []kernel.ID{kernel.SymmetricByteGemm, kernel.SignedByteGemm, kernel.UnsignedByteGemm} {
+		for oddHeight := 1; oddHeight <= kernel.IntegerHeight; oddHeight++ {
+			if got := simd.CommonReading(func(id kernel.ID, height int) tensor.Type {
+				if id == odd && height == oddHeight {
+					return tensor.Undefined
+				}
+				return tensor.Int8
+			}); got != tensor.Undefined {
+				t.Errorf("kernel %d is inexact for %d rows, and the probe gave %v", odd, oddHeight, got)
+			}
+		}
+	}
 }
 
 func TestQuantizedWeightsAreHeldOnce(t *testing.T) {
