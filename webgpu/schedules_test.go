@@ -68,6 +68,32 @@ func TestFewLongLinesAreReducedInPieces(t *testing.T) {
 	}
 }
 
+// Lavapipe ends an invocation's loops after 65,535 rounds in all, and reports nothing.
+func TestShortInnerLoopsCountTowardsTheLimit(t *testing.T) {
+	attend := func(m *random.Model, queries, keys int) string {
+		past := m.Feed(m.Floats(1, 1, keys, 1))
+		return m.Op("Attention", nil, m.Feed(m.Floats(1, 1, queries, 1)), past, past)
+	}
+	for name, build := range map[string]func(m *random.Model) string{
+		"one query":   func(m *random.Model) string { return attend(m, 1, 1_500_000) },
+		"two queries": func(m *random.Model) string { return attend(m, 2, 700_000) },
+		"depthwise": func(m *random.Model) string {
+			return m.Op("Conv", attributes{"group": 2}, m.Feed(m.Floats(1, 2, 16384, 2, 2)), m.Constant(m.Floats(2, 1, 16383, 1, 1)))
+		},
+		"pool": func(m *random.Model) string {
+			return m.Op("AveragePool", attributes{"kernel_shape": []int{16383, 1, 1}, "strides": []int{1, 2, 2}}, m.Feed(m.Floats(1, 2, 16384, 2, 2)))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			random.Each(t, 1, func(t *testing.T, m *random.Model) {
+				m.Finish("y", build(m))
+				_, options := watch(t).provide(t, webgpu.Options{Tolerance: 1e-4})
+				m.Run(t, m.Load(t, options))
+			})
+		})
+	}
+}
+
 func TestTheLastUpdateOfARowWins(t *testing.T) {
 	verified(t, "ScatterND", func(m *random.Model) string {
 		rows := make([]int64, 3000)

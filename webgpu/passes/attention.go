@@ -51,7 +51,8 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 	b.flag("guarded", op.Guarded)
 	b.float("hides", ir.HidesScore)
 	b.include(&shaders.Float, &shaders.Attention)
-	b.repeat(4, tensor.DivideUp(h.Width, 4*attentionColumns), attentionColumns)
+	widths := tensor.DivideUp(h.Width, 4*attentionColumns)
+	b.repeat(4, widths, attentionColumns)
 	b.pass.Products = h.Batch * h.Heads * h.Queries * h.Keys * (h.Depth + h.Width)
 	keysOfBlock := attentionBlock
 	if h.Queries == 1 {
@@ -64,5 +65,6 @@ func (p *Plan) attention(step *provider.Step, op ir.Attention) {
 		b.choice("CAUSAL", op.Causal)
 		b.run(h.Batch*h.Heads*tensor.DivideUp(h.Queries, attentionQueries), &shaders.AttentionTiled)
 	}
-	p.loops(tensor.DivideUp(h.Keys, keysOfBlock) * tensor.DivideUp(h.Depth+h.Width, 16))
+	// The values of a block take four rounds, however narrow they are.
+	p.loops(tensor.DivideUp(h.Keys, keysOfBlock) * (tensor.DivideUp(h.Depth, 16) + 4*widths))
 }

@@ -32,6 +32,14 @@ func (b *builder) window(sliders []window.Slider) {
 	b.include(&shaders.Window)
 }
 
+// windowLoops is loops for a walk over the taps of each axis. Each plane of a window starts two more loops.
+func (p *Plan) windowLoops(taps []int) {
+	p.loops(tensor.Count(taps))
+	if len(taps) == 3 {
+		p.loops(3 * taps[0])
+	}
+}
+
 func (p *Plan) pool(step *provider.Step, op ir.Pool) {
 	in, out := step.In[0], step.Out[0]
 	sliders := provider.Sliders(op.Window, in.Shape)
@@ -51,12 +59,12 @@ func (p *Plan) pool(step *provider.Step, op ir.Pool) {
 	b.window(sliders)
 	b.param("inner", inner/lanes)
 	b.flag("countPadding", op.CountPadding)
-	taps := 1
+	var taps []int
 	for _, s := range sliders {
-		taps *= min(s.Kernel, s.In)
+		taps = append(taps, min(s.Kernel, s.In))
 	}
-	p.loops(taps)
-	b.pass.Products = out.Count() * taps
+	p.windowLoops(taps)
+	b.pass.Products = out.Count() * tensor.Count(taps)
 	b.each(out.Count()/lanes, &shaders.Pool)
 }
 
@@ -94,7 +102,7 @@ func (p *Plan) conv(step *provider.Step, op ir.Conv, numbers arithmetic) {
 		b.constant("TAPS", taps)
 		b.repeat(depthwisePixels, taps)
 		b.each(x.rows/width*tensor.DivideUp(width, depthwisePixels)*tensor.DivideUp(filters, 4), &shaders.Depthwise)
-		p.loops(m.taps)
+		p.windowLoops(weights.Shape[2:])
 		return
 	}
 	x.batch = tensor.Walk{Extents: []int{op.Groups}, Strides: [][]int{{m.channels}, {m.groupSize()}, {m.columns}}}
