@@ -55,6 +55,22 @@ test("a repeated run creates nothing and submits once, and a new size compiles n
   assert.equal(leaked, 0);
 });
 
+test("a device that answers error scopes at once does not hold up a readback", async () => {
+  const scopes = await inPage(async () => {
+    const session = await load("network");
+    const { popErrorScope } = GPUDevice.prototype;
+    let count = 0;
+    GPUDevice.prototype.popErrorScope = function () {
+      count++;
+      popErrorScope.call(this);
+      return Promise.resolve(null);
+    };
+    await session.run({ x: wave(1, 3, 9, 11) });
+    return count;
+  });
+  assert.ok(scopes > 0 && scopes < 10, `the run closed ${scopes} scopes`);
+});
+
 test("with no provider named, a software adapter is passed over", { skip: TEST_GPU !== SOFTWARE_GPU }, async () => {
   const result = await inPage(async () =>
     outcome("network", await ortolan.InferenceSession.create("/fixtures/network.onnx"), { x: wave(1, 3, 200, 200) }),

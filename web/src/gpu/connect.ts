@@ -58,7 +58,10 @@ export class Connection {
     const prompt = async () => {
       while (performance.now() < until) {
         this.device.pushErrorScope("validation");
-        await this.device.popErrorScope();
+        const answer = this.device.popErrorScope();
+        // Where the answer comes at once, as in Deno, asking again would only block the event loop.
+        if ((await Promise.race([answer, "pending"])) !== "pending") return;
+        await answer;
       }
     };
     prompt().catch(() => {});
