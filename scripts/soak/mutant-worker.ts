@@ -6,7 +6,7 @@ import { checkContents } from "../../web/src/contents.ts";
 import { typeByNumber } from "../../web/src/element-types.ts";
 import { env } from "../../web/src/env.ts";
 import { OrtolanError } from "../../web/src/error.ts";
-import { availableKernels, type Kernels } from "../../web/src/modules.ts";
+import { availableKernels, type Kernels } from "../../web/src/kernels.ts";
 import { platform } from "../../web/src/platform.ts";
 import { Runtime } from "../../web/src/runtime.ts";
 import type { Checked, Declaration } from "../../web/src/values.ts";

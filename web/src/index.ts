@@ -15,7 +15,7 @@ export type {
   ToImageOptions as TensorToImageDataOptions,
 } from "./image.ts";
 export { type Inspection, type InspectOptions, inspect, type MemoryPlan, type Problem } from "./inspect.ts";
-export type { Kernels } from "./modules.ts";
+export type { Kernels } from "./kernels.ts";
 export type {
   ExternalDataFileDescription,
   ExternalDataFileType,

@@ -1,7 +1,7 @@
 // Reports on a model without running it. core/inspect does the work.
 import { failure, type OrtolanError, reasonOf } from "./error.ts";
 import { locationOf, readExternalData, readModel } from "./files.ts";
-import { availableKernels, type Kernels } from "./modules.ts";
+import { availableKernels, type Kernels } from "./kernels.ts";
 import { checkOptions, type FileSource, type SessionOptions } from "./options.ts";
 import { Runtime } from "./runtime.ts";
 import { type Declaration, describe, type ValueMetadata } from "./values.ts";

@@ -1,7 +1,8 @@
 // A running copy of wasm/runtime: its imports, its memory and its crashes.
 import { type ErrorDetails, failure, OrtolanError } from "./error.ts";
 import type { Bridge } from "./gpu/bridge.ts";
-import { compileModule, type Kernels } from "./modules.ts";
+import type { Kernels } from "./kernels.ts";
+import { compileModule } from "./modules.ts";
 import { Team } from "./threads/pool.ts";
 import type { RunCommands } from "./threads/slot.ts";
 import { systemCalls } from "./wasi.ts";

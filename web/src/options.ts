@@ -1,7 +1,7 @@
 import type { Transfer } from "./download.ts";
 import { failure } from "./error.ts";
+import type { Kernels } from "./kernels.ts";
 import { checkLimits, type Limits } from "./limits.ts";
-import type { Kernels } from "./modules.ts";
 import type { GpuDevice } from "./webgpu-types.ts";
 
 export type FileSource = string | URL | Blob | Uint8Array | ArrayBufferLike;

@@ -2,7 +2,7 @@
 import { env } from "./env.ts";
 import { failure } from "./error.ts";
 import type { GpuRequest } from "./gpu/connect.ts";
-import { availableKernels, type Kernels } from "./modules.ts";
+import { availableKernels, type Kernels } from "./kernels.ts";
 import type { ExecutionProvider, ProviderOptions } from "./options.ts";
 
 /** One kernel of a run. Fused nodes are listed under one of them. */
