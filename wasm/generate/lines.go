@@ -21,7 +21,6 @@ var (
 	sum      = monoid{"sum", emit.Add, 0}
 	greatest = monoid{"max", emit.Max, math.Inf(-1)}
 	least    = monoid{"min", emit.Min, math.Inf(1)}
-	product  = monoid{"product", emit.Mul, 1}
 	// quickGreatest skips NaN, which reaches every result of a softmax through the sum instead.
 	quickGreatest = monoid{combine: emit.PseudoMax, identity: math.Inf(-1)}
 )
@@ -29,13 +28,14 @@ var (
 type lineArgs = kernel.Lines[argument]
 
 func (g *generator) lines() {
-	for i, m := range []monoid{sum, greatest, least, product} {
+	for i, m := range []monoid{sum, greatest, least} {
 		g.reduceRows(kernel.SumRows+kernel.ID(i), m)
 		g.reduceColumns(kernel.SumColumns+kernel.ID(i), m)
 	}
 	for i, op := range []expr.Op{expr.Add, expr.Max, expr.Min} {
 		g.reduceLongs(kernel.SumLongs+kernel.ID(i), op)
 	}
+	g.multiplyColumns()
 	g.extremes()
 	g.rowKernel(kernel.Softmax, "softmax", function.softmax)
 	g.rowKernel(kernel.Normalize, "normalize", function.normalize)
@@ -124,6 +124,24 @@ func (g *generator) reduceColumns(id kernel.ID, m monoid) {
 		})
 		for i, total := range totals {
 			s.store(args.Out.Int, i, scaled(m, args, total.Vec).Do(m.combine, s.load(args.Out.Int, i)))
+		}
+	})
+}
+
+// multiplyColumns works in order and in doubles, as the portable kernel does. A product of floats may leave their range on its way.
+func (g *generator) multiplyColumns() {
+	f, args := newKernel[lineArgs](g, kernel.ProductColumns, "product_columns")
+	step := f.Int(args.InStep.Int)
+	f.sweep(args.Columns.Int, 4, func(s stretch) {
+		totals, row := f.vectors(2*s.vectors, f.Double(1)), f.Int(args.In.Int)
+		f.Repeat(args.Rows.Int, func() {
+			for i, total := range totals {
+				total.Set(total.Do(emit.DoubleMul, half(s.load(row.Int, i/2), i%2).Do(emit.Promote)))
+			}
+			row.Advance(step.Int)
+		})
+		for i := range s.vectors {
+			s.store(args.Out.Int, i, totals[2*i].Do(emit.Demote).Shuffle(totals[2*i+1].Do(emit.Demote), 0, 1, 4, 5))
 		}
 	})
 }

@@ -51,6 +51,16 @@ func TestTopK(t *testing.T) {
 	})
 }
 
+func TestProductsMayLeaveTheRangeOfFloatsOnTheWay(t *testing.T) {
+	property(t, 60, func(m *random.Model) string {
+		x := m.Floats(m.Between(1, 20), m.Between(2, 24), random.Pick(m, 1, m.Between(2, 21)))
+		for i := range x.Count() {
+			tensor.As[float32](x.Data)[i] *= random.Pick[float32](m, 1e30, 1e-30, 1)
+		}
+		return m.Op("ReduceProd", nil, m.Feed(x), m.Ints(lineAxis))
+	})
+}
+
 func TestIntegerSumsAndShortProducts(t *testing.T) {
 	property(t, 150, func(m *random.Model) string {
 		x := orderable(m, tensor.Int64)

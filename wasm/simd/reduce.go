@@ -24,7 +24,7 @@ type reducer struct {
 var reducers = [...]reducer{
 	ir.Sum:     {kernel.SumRows, kernel.SumColumns, 0},
 	ir.Mean:    {kernel.SumRows, kernel.SumColumns, 0},
-	ir.Product: {kernel.ProductRows, kernel.ProductColumns, 1},
+	ir.Product: {alongColumns: kernel.ProductColumns},
 	ir.Max:     {kernel.MaxRows, kernel.MaxColumns, math.Inf(-1)},
 	ir.Min:     {kernel.MinRows, kernel.MinColumns, math.Inf(1)},
 	ir.ArgMax:  {alongRows: kernel.ArgMaxRows, alongColumns: kernel.ArgMaxColumns},
@@ -33,8 +33,9 @@ var reducers = [...]reducer{
 
 func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {
 	outer, extent, inner := step.Reduced(op)
-	// A long product may pass beyond the range of float32 on its way, which the portable kernel survives.
-	if op.Kind == ir.Product && extent > shortRow/2 {
+	// A product keeps the order of its factors, so it has no kernel along rows.
+	product := op.Kind == ir.Product
+	if product && inner == 1 && extent > shortRow {
 		return false
 	}
 	kernels, scale, outSize := reducers[op.Kind], float(1), step.Out[0].Type.Bits()/8
@@ -44,9 +45,9 @@ func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {
 	in, out, identity := r.operand(step.In[0]), r.operand(step.Out[0]), r.table(bits(float32(kernels.identity)))
 	columns := func(out, in word, count int) {
 		args := kernel.Lines[word]{Out: out, In: in, InStep: number(4 * count), Rows: number(extent), Columns: number(count), Scale: scale}
-		if op.Kind >= ir.ArgMax {
+		if product || op.Kind >= ir.ArgMax {
 			r.blocks(count, tensor.RoundUp(callElements/extent+1, 16), func(first word, count int) {
-				args.Out, args.In, args.Columns = out.at(first, 8), in.at(first, 4), number(count)
+				args.Out, args.In, args.Columns = out.at(first, outSize), in.at(first, 4), number(count)
 				call(r, kernels.alongColumns, &args)
 			})
 			return
@@ -62,7 +63,7 @@ func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {
 		switch {
 		case inner > 1:
 			r.tileBlocks(outer, 1, func(index word, _ int) { columns(out.at(index, outSize*inner), in.at(index, 4*extent*inner), inner) })
-		case extent <= shortRow && outer >= 16:
+		case extent <= shortRow && outer >= 16 || product:
 			r.tileBlocks(outer, mapTileElements/4, func(row word, rows int) {
 				turned := r.temporary(0, 4*extent*rows)
 				r.copy(turned, in.at(row, 4*extent), tensor.Walk{Extents: []int{extent, rows}, Strides: [][]int{{rows, 1}, {1, extent}}}, 4)
