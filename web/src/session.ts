@@ -34,6 +34,11 @@ async function load(source: options.FileSource, settings: options.CheckedOptions
   }
 }
 
+const ITSELF = Symbol("itself");
+
+/** A method may be called on a proxy of its session, such as Vue's `ref` makes, and that has no private fields. */
+const unwrapped = (session: InferenceSession): InferenceSession => Reflect.get(session, ITSELF)();
+
 /** A loaded model. Each session has its own wasm memory. */
 export class InferenceSession {
   readonly inputNames: readonly string[];
@@ -46,6 +51,7 @@ export class InferenceSession {
   #released: Promise<void> | undefined;
 
   private constructor(engine: Engine, timeout: number | undefined) {
+    Object.defineProperty(this, ITSELF, { value: () => this, configurable: true });
     this.#engine = engine;
     this.#timeout = timeout;
     this.inputMetadata = engine.inputs;
@@ -108,39 +114,43 @@ export class InferenceSession {
     options?: options.RunOptions,
   ): Promise<InferenceSession.ReturnType<Output>>;
   async run(feeds: Feeds, fetches?: unknown, last?: unknown): Promise<InferenceSession.ReturnType<Value>> {
-    const call = new Call(this, feeds, fetches, last, this.#timeout);
-    this.#requireLive();
-    return this.#engine.run(call, this.#profiler);
+    const session = unwrapped(this);
+    const call = new Call(session, feeds, fetches, last, session.#timeout);
+    session.#requireLive();
+    return session.#engine.run(call, session.#profiler);
   }
 
   /** Says what ran where, and why. */
   get placement(): Placement {
-    return this.#engine.placement();
+    return unwrapped(this).#engine.placement();
   }
 
   /** Times the steps of the runs that follow, in a new trace. On a GPU, each step then waits for the one before. */
   startProfiling(): void {
-    this.#requireLive();
-    this.#profiler.start();
+    const session = unwrapped(this);
+    session.#requireLive();
+    session.#profiler.start();
   }
 
   /** Stops timing, and returns the steps of the last run. */
   endProfiling(): (Step & { milliseconds: number })[] {
-    this.#requireLive();
-    this.#profiler.on = false;
-    return this.#engine.steps().map(({ nanoseconds, ...step }) => ({ ...step, milliseconds: nanoseconds / 1e6 }));
+    const session = unwrapped(this);
+    session.#requireLive();
+    session.#profiler.on = false;
+    return session.#engine.steps().map(({ nanoseconds, ...step }) => ({ ...step, milliseconds: nanoseconds / 1e6 }));
   }
 
   /** The profiled runs. As JSON, this opens in Chrome's Performance panel and in Perfetto. */
   chromeTrace(): ChromeTrace {
-    return { traceEvents: [...this.#profiler.events] };
+    return { traceEvents: [...unwrapped(this).#profiler.events] };
   }
 
   /** Lets go of the session's memory, once the runs that have been asked for are over. Outputs stay valid. A second call does nothing. */
   release(): Promise<void> {
-    if (!this.#released) liveSessions--;
-    this.#released ??= this.#engine.release();
-    return this.#released;
+    const session = unwrapped(this);
+    if (!session.#released) liveSessions--;
+    session.#released ??= session.#engine.release();
+    return session.#released;
   }
 }
 

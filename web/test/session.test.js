@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { env, InferenceSession, OrtolanError, Tensor } from "ortolan";
 import { cache } from "../../scripts/lib/project.ts";
 import { elementTypes } from "../src/element-types.ts";
+import { observed } from "./observed.js";
 
 const bytes = (name) => new Uint8Array(readFileSync(join(cache, "fixtures", `${name}.onnx`)));
 const load = (name, options) => InferenceSession.create(bytes(name), options);
@@ -162,4 +163,15 @@ test("unknown providers are skipped, and the placement says so", async () => {
     dims: [1, 2],
   });
   assert.ok(session.endProfiling().every((step) => step.milliseconds > 0));
+});
+
+test("a session and its feeds work through proxies", async () => {
+  const original = await load("arithmetic");
+  const session = observed(original);
+  session.startProfiling();
+  assert.deepEqual([...(await session.run(observed(feeds(1, 2)), observed(["sum"]))).sum.data], [11, 22]);
+  assert.equal(session.endProfiling().length, session.placement.steps.length);
+  assert.deepEqual(session.chromeTrace(), original.chromeTrace());
+  await session.release();
+  await assert.rejects(original.run(feeds(1, 2)), { code: "RELEASED" });
 });

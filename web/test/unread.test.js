@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { inspect } from "node:util";
 import { InferenceSession, Tensor } from "ortolan";
 import { cache } from "../../scripts/lib/project.ts";
+import { observed } from "./observed.js";
 
 const [HEADS, WIDTH] = [3, 512];
 const create = () => InferenceSession.create(join(cache, "fixtures", "growing.onnx"));
@@ -84,12 +85,6 @@ test("an unread output is a tensor like any other", async () => {
   disposed.dispose();
   await assert.rejects(run(disposed, 9), /input "past" is disposed/);
 });
-
-/** Wraps each object that is read from it in turn, as Vue's `reactive` does. */
-const observed = (value) =>
-  typeof value === "object" && value !== null && !ArrayBuffer.isView(value)
-    ? new Proxy(value, { get: (...access) => observed(Reflect.get(...access)) })
-    : value;
 
 function deeplyFrozen(value) {
   if (Object(value) !== value || ArrayBuffer.isView(value) || Object.isFrozen(value)) return value;
