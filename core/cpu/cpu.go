@@ -75,14 +75,19 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		return arithmetic[float64](step, &p.scratch)
 	case tensor.Uint64:
 		return arithmetic[uint64](step, &p.scratch)
+	case tensor.Int32:
+		if op, ok := step.Op.(ir.Reduce); ok {
+			return reduceKernel[int32](step, op)
+		}
+		return matMulKernel[int32](step, step.Op.(ir.MatMul))
 	default:
 		return arithmetic[int64](step, &p.scratch)
 	}
 }
 
-// number lists the types that ir.Computable gives.
+// number lists the types that ir.Computable gives, and int32.
 type number interface {
-	float32 | float64 | int64 | uint64
+	float32 | float64 | int32 | int64 | uint64
 }
 
 func arithmetic[T number](step *provider.Step, scratch *provider.Scratch) provider.Kernel {

@@ -11,7 +11,7 @@ import (
 )
 
 // Computable is the type in which the primitives of this file work on values of type t.
-// It is one of float32, float64, int64 and uint64, so kernels exist for only those.
+// It is one of float32, float64, int64 and uint64, so kernels exist for only those. MatMul also takes int32.
 func Computable(t tensor.Type) tensor.Type {
 	switch {
 	case t == tensor.Float64 || t == tensor.Uint64:
@@ -26,6 +26,14 @@ func Computable(t tensor.Type) tensor.Type {
 func (v *Value) computable(class tensor.Class) *Value {
 	v.Require(class)
 	return v.Cast(Computable(v.Type))
+}
+
+// wrapping is computable for sums and products that are cast back to v's type. Their low 32 bits depend on no higher ones.
+func (v *Value) wrapping(class tensor.Class) *Value {
+	if v.Require(class); v.Type.Is(tensor.Integers) && v.Type.Bits() <= 32 {
+		return v.Cast(tensor.Int32)
+	}
+	return v.computable(class)
 }
 
 // comparable is computable for a primitive that only compares. Short integers are exact in float32, which has the fastest kernels.
@@ -118,7 +126,7 @@ func (v *Value) MatMul(other *Value, transposeB bool) *Value {
 		other, transposeB = original, !transposeB
 	}
 	rank := max(v.Rank(), other.Rank())
-	a, b := v.computable(tensor.Numbers).Lift(rank), other.computable(tensor.Numbers).Lift(rank)
+	a, b := v.wrapping(tensor.Numbers).Lift(rank), other.wrapping(tensor.Numbers).Lift(rank)
 	inner, columns := b.Shape[rank-2], b.Shape[rank-1]
 	if transposeB {
 		inner, columns = columns, inner

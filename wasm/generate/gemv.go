@@ -10,7 +10,8 @@ type vectorArgs = kernel.VectorProduct[argument]
 func (g *generator) gemv() {
 	g.dotRows()
 	g.dotPanels()
-	g.combineRows()
+	g.combineRows(kernel.CombineRows, "combine_rows", function.mulAdd)
+	g.combineRows(kernel.CombineIntRows, "combine_int_rows", func(_ function, a, b, c emit.Vec) emit.Vec { return a.Do(emit.Mul32, b).Do(emit.IntAdd, c) })
 	g.dots()
 }
 
@@ -68,15 +69,15 @@ func (g *generator) dotPanels() {
 	})
 }
 
-func (g *generator) combineRows() {
-	f, args := newKernel[vectorArgs](g, kernel.CombineRows, "combine_rows")
+func (g *generator) combineRows(id kernel.ID, name string, mulAdd func(f function, a, b, c emit.Vec) emit.Vec) {
+	f, args := newKernel[vectorArgs](g, id, name)
 	step := f.Int(args.Step.Int)
 	f.sweep(args.Columns.Int, 8, func(s stretch) {
 		sums, row, factor := f.vectors(s.vectors, emit.Zero), f.Int(args.Matrix.Add(s.offset)), f.Int(args.Vector.Int)
 		f.Repeat(args.Rows.Int, func() {
 			x := f.Vec(factor.At(0).Splat(4))
 			for i, sum := range sums {
-				sum.Set(f.mulAdd(x.Vec, row.At(16*i).Vec(), sum.Vec))
+				sum.Set(mulAdd(f, x.Vec, row.At(16*i).Vec(), sum.Vec))
 			}
 			row.Advance(step.Int)
 			factor.Advance(emit.I(4))

@@ -8,6 +8,7 @@ const Streams = 4
 //
 //   - DotRows writes the vector's dot product with each row.
 //   - CombineRows writes the sum of the rows, each times its float in the vector.
+//   - CombineIntRows does that in int32, and wraps.
 type VectorProduct[T any] struct{ Out, Vector, Matrix, Step, Rows, Columns T }
 
 // PanelProduct is for DotPanels, which multiplies a vector of Run floats by Streams lists of Panels whole panels.

@@ -54,6 +54,7 @@ const (
 	Dots2
 	Dots3
 	CombineRows
+	CombineIntRows
 	SumRows
 	MaxRows
 	MinRows

@@ -84,6 +84,7 @@ func compareWithOneThread(t *testing.T, test func(t *testing.T, several *simd.Pr
 		check(family.Name, (family.Count+2)/3, family.Build)
 	}
 	check("integers", 40, integersOfEveryWidth)
+	check("products of integers", 20, productOfIntegers)
 	check("bytes", 10, mapOfBytes)
 	check("extremes", 60, extremes)
 	// These lengths leave last blocks of every height.

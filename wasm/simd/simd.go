@@ -110,6 +110,9 @@ func (r *recorder) compute(step *provider.Step) bool {
 	if op, ok := step.Op.(ir.Forest); ok {
 		return r.forest(step, op.Table)
 	}
+	if op, ok := step.Op.(ir.MatMul); ok && step.In[0].Type == tensor.Int32 {
+		return r.wrappingMatMul(step, op)
+	}
 	if r.indexing(step) {
 		return true
 	}
