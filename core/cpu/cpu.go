@@ -41,6 +41,8 @@ func (p *Provider) prepare(step *provider.Step) provider.Kernel {
 		return gatherKernel(step, op)
 	case ir.Iota:
 		return iotaKernel(step)
+	case ir.TruePositions:
+		return truePositionsKernel(step)
 	case ir.Locate:
 		return locateKernel(step, op)
 	case ir.Scatter:

@@ -123,3 +123,14 @@ func accumulateKernel[T number](step *provider.Step, op ir.Accumulate) provider.
 		}
 	}
 }
+
+// truePositionsKernel has no branch that a mask would make unpredictable.
+func truePositionsKernel(step *provider.Step) provider.Kernel {
+	mask, result := step.In[0].Buffer(), step.Out[0].Buffer()
+	return func() {
+		positions, truths := tensor.As[int32](result.Data), mask.Data
+		for i, next := 0, 0; next < len(positions); i++ {
+			positions[next], next = int32(i), next+int(truths[i]&1)
+		}
+	}
+}

@@ -21,6 +21,9 @@ type Iota struct{ Type tensor.Type }
 // A negative index has Extents[j] added first. The provider must check the indices, as for Gather. No sum overflows.
 type Locate struct{ Extents, Strides, Steps dim.Shape }
 
+// TruePositions lists, as int32, where a bool tensor is true. The result is a vector that has an entry for each such place.
+type TruePositions struct{}
+
 // Scatter copies its first input, [R, W], and then writes row i of the second, [N, W], to the row that
 // entry i of the third names. Those entries are int32, come from Locate, and lie from 0 to R - 1.
 // Without Combines any type is moved, and a row that is named twice gets the last of its updates.

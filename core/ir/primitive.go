@@ -50,7 +50,7 @@ type Pad struct {
 // in its second. Negative indices count from the end. The provider must check them.
 type Gather struct {
 	Axis int
-	// Located marks int32 indices that come from Locate. They are in range and not negative, so they need no check.
+	// Located marks int32 indices that come from Locate or TruePositions. They are in range and not negative, so they need no check.
 	Located bool
 }
 

@@ -1,8 +1,11 @@
 package ops
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
+	"ortolan/core/expr"
 	"ortolan/core/fault"
 	"ortolan/core/ir"
 	"ortolan/core/tensor"
@@ -20,51 +23,41 @@ func requireClass(name string, t tensor.Tensor, class tensor.Class) {
 	}
 }
 
-// truePositions lists the positions of the elements that are not zero, in the spare memory.
-func (e *Execution) truePositions(x tensor.Tensor) tensor.Tensor {
-	switch {
-	case x.Type == tensor.Float32:
-		return nonZeroPositions(e.Spare, tensor.As[float32](x.Data))
-	case x.Type == tensor.Int64:
-		return nonZeroPositions(e.Spare, tensor.As[int64](x.Data))
-	case x.Type != tensor.Bool:
-		truth := tensor.New(tensor.Bool, x.Shape...)
-		for i := range truth.Data {
-			if x.Type.Code(x.Data, i) != 0 && (!x.Type.Is(tensor.Floats) || x.Type.Float(x.Data, i) != 0) {
-				truth.Data[i] = 1
-			}
-		}
-		x = truth
+// truth marks the elements that are not zero.
+func (e *Execution) truth(x tensor.Tensor) tensor.Tensor {
+	if x.Type == tensor.Bool {
+		return x
 	}
-	return nonZeroPositions(e.Spare, x.Data)
+	mask := tensor.New(tensor.Bool, x.Shape...)
+	if x.Type.Is(tensor.Numbers) && len(mask.Data) > 0 {
+		e.Prepare(ir.Map{Program: expr.Program{{Op: expr.Input, Type: x.Type}, {Op: expr.Cast, Type: tensor.Bool}}}, &mask, &x)()
+		return mask
+	}
+	for i := range mask.Data {
+		if x.Type.Code(x.Data, i) != 0 {
+			mask.Data[i] = 1
+		}
+	}
+	return mask
 }
 
-// nonZeroPositions counts first, so that it can then write without a branch that a mask would make unpredictable.
-// It takes four values at a time, because a turn of a loop is costly in wasm.
-func nonZeroPositions[T uint8 | float32 | int64](list *tensor.Tensor, values []T) tensor.Tensor {
-	one := func(value T) (n int) {
-		if value != 0 {
-			n = 1
-		}
-		return n
+// truePositions lists them as int32, in the spare memory.
+func (e *Execution) truePositions(mask []byte) tensor.Tensor {
+	if len(mask) > math.MaxInt32 {
+		fault.Raise(fault.Limit, "there are %d elements to select from, and the limit is %d", len(mask), math.MaxInt32)
 	}
-	count, rest := 0, values
-	for ; len(rest) >= 4; rest = rest[4:] {
-		count += one(rest[0]) + one(rest[1]) + one(rest[2]) + one(rest[3])
+	const lowBits = 0x0101010101010101
+	count, whole := 0, len(mask)&^7
+	for _, word := range tensor.As[uint64](mask[:whole]) {
+		count += bits.OnesCount64(word & lowBits)
 	}
-	list.Resize(tensor.Int64, []int{count + len(rest) + 1})
-	positions, next, at := tensor.As[int64](list.Data), 0, int64(0)
-	for rest = values; len(rest) >= 4; rest, at = rest[4:], at+4 {
-		second := next + one(rest[0])
-		third := second + one(rest[1])
-		fourth := third + one(rest[2])
-		positions[next], positions[second], positions[third], positions[fourth] = at, at+1, at+2, at+3
-		next = fourth + one(rest[3])
+	for _, truth := range mask[whole:] {
+		count += int(truth & 1)
 	}
-	for i, value := range rest {
-		positions[next], next = at+int64(i), next+one(value)
+	if e.Spare.Resize(tensor.Int32, []int{count}); count > 0 {
+		e.Prepare(ir.TruePositions{}, e.Spare, &tensor.Tensor{Type: tensor.Bool, Shape: []int{len(mask)}, Data: mask})()
 	}
-	return tensor.Tensor{Type: tensor.Int64, Shape: []int{next}, Data: list.Data[:8*next]}
+	return *e.Spare
 }
 
 // newPositions allocates as a tensor does, within the memory limit.
@@ -73,19 +66,19 @@ func newPositions(count int) []int64 { return tensor.As[int64](tensor.New(tensor
 func nonZero(e *Execution) []tensor.Tensor {
 	x := e.In[0]
 	requireClass("the input", x, tensor.Any&^tensor.Opaque)
-	positions := tensor.As[int64](e.truePositions(x).Data)
+	positions := tensor.As[int32](e.truePositions(e.truth(x).Data).Data)
 	e.Kept.Resize(tensor.Int64, []int{len(x.Shape), len(positions)})
 	result := *e.Kept
 	for axis, extent := range slices.Backward(x.Shape) {
 		coordinates := tensor.As[int64](result.Data)[axis*len(positions):]
 		// The positions rise, so most lie in the same row as the one before, and need no division.
-		var row, start int64
+		var row, start int32
 		for i, position := range positions {
-			if position-start >= int64(extent) {
-				row = position / int64(extent)
-				start = row * int64(extent)
+			if position-start >= int32(extent) {
+				row = position / int32(extent)
+				start = row * int32(extent)
 			}
-			positions[i], coordinates[i] = row, position-start
+			positions[i], coordinates[i] = row, int64(position-start)
 		}
 	}
 	return []tensor.Tensor{result}
@@ -105,7 +98,7 @@ func (e *Execution) pickPositions(x tensor.Tensor, axis int, positions tensor.Te
 	shape := slices.Clone(x.Shape)
 	shape[axis] = positions.Count()
 	if e.Kept.Resize(x.Type, shape); e.Kept.Count() > 0 {
-		e.Prepare(ir.Gather{Axis: axis}, e.Kept, &x, &positions)()
+		e.Prepare(ir.Gather{Axis: axis, Located: positions.Type == tensor.Int32}, e.Kept, &x, &positions)()
 	}
 	return *e.Kept
 }
@@ -116,6 +109,6 @@ func compress(e *Execution) []tensor.Tensor {
 	if requireClass("condition", condition, tensor.Bools); len(condition.Shape) != 1 {
 		fault.Raise(fault.Shape, "condition has shape %v; expected rank 1", condition.Shape)
 	}
-	condition.Data = condition.Data[:min(len(condition.Data), x.Shape[axis])]
-	return []tensor.Tensor{e.pickPositions(x, axis, e.truePositions(condition))}
+	mask := condition.Data[:min(len(condition.Data), x.Shape[axis])]
+	return []tensor.Tensor{e.pickPositions(x, axis, e.truePositions(mask))}
 }

@@ -27,3 +27,6 @@ func (a Long) Xor(b Long) Long { return Long{join(a.code, b.code, []byte{0x85})}
 
 // Byte loads 8 bits, without a sign.
 func (at Address) Byte() Int { return Int{join(at.base.code, []byte{0x2d}, at.immediate())} }
+
+// ByteSigns has the top bit of each byte.
+func (v Vec) ByteSigns() Int { return Int{join(v.code, simd(0x64))} }

@@ -20,6 +20,24 @@ func (g *generator) indexing() {
 	g.tops()
 	g.suppress()
 	g.lookUp()
+	g.truePositions()
+}
+
+// truePositions takes 32 bytes at a time. Only the last of those turns can see bytes past the mask, and it stops before them.
+func (g *generator) truePositions() {
+	f, args := newKernel[kernel.Listing[argument]](g, kernel.TruePositions, "true_positions")
+	out, in, first := f.Int(args.Out.Int), f.Int(args.In.Int), f.Int(emit.I(0))
+	end := f.Int(out.Add(args.Count.Mul(emit.I(4))))
+	f.DoWhile(func() {
+		marks := func(offset int) emit.Int { return in.Add(first.Int).At(offset).Vec().ShiftLeft(7).ByteSigns() }
+		set := f.Int(marks(0).Or(marks(16).Mul(emit.I(1 << 16))))
+		f.While(set.Int, func() {
+			f.StoreInt(out.At(0), first.Add(set.TrailingZeros()))
+			out.Advance(emit.I(4))
+			set.Set(out.Less(end.Int).Select(set.And(set.Sub(emit.I(1))), emit.I(0)))
+		})
+		first.Advance(emit.I(32))
+	}, out.Less(end.Int))
 }
 
 func (g *generator) lookUp() {
@@ -137,7 +155,12 @@ func (g *generator) moveCells(id kernel.ID, name string, places bool) {
 			})
 		}
 	}
-	each(size.AtLeast(emit.I(16)), size.Int, func(to, from emit.Int) { f.copyRow(&kernel.Copy[argument]{Columns: args.Size}, to, from) })
+	rest := f.Int(size.Sub(emit.I(16)))
+	each(rest.Less(emit.I(17)), size.Int, func(to, from emit.Int) {
+		f.Store(to.At(0), from.At(0).Vec(), 16)
+		f.Store(to.Add(rest.Int).At(0), from.Add(rest.Int).At(0).Vec(), 16)
+	})
+	each(size.AtLeast(emit.I(33)), size.Int, func(to, from emit.Int) { f.copyRow(&kernel.Copy[argument]{Columns: args.Size}, to, from) })
 }
 
 func (g *generator) combineCells(id kernel.ID, name string, element int, combine emit.Opcode) {

@@ -34,3 +34,6 @@ const GroupSize = 80
 
 // Progress counts the boxes that are yet to be tried, and those that are picked. Zeros start a suppression, and it ends with none waiting.
 type Progress[T any] struct{ Waiting, Picked T }
+
+// Listing is for TruePositions, which writes the int32 places of the first Count bytes at In whose lowest bit is set. That many must exist.
+type Listing[T any] struct{ Out, In, Count T }

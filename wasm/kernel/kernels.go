@@ -73,6 +73,7 @@ const (
 	Locate32
 	Locate64
 	LookUp
+	TruePositions
 	PickCells
 	PlaceCells
 	AddCells

@@ -22,6 +22,9 @@ func (r *recorder) indexing(step *provider.Step) bool {
 		return t.Bits() >= 8 && r.gather(step, op)
 	case ir.Locate:
 		return r.locate(step, op)
+	case ir.TruePositions:
+		call(r, kernel.TruePositions, &kernel.Listing[word]{Out: r.operand(step.Out[0]), In: r.operand(step.In[0]), Count: number(step.Out[0].Count())})
+		return true
 	case ir.Scatter:
 		return t.Bits() >= 8 && (!op.Combines || t == tensor.Float32 || t == tensor.Int64 && op.Kind == ir.Sum) && r.scatter(step, op)
 	case ir.Accumulate:

@@ -49,6 +49,18 @@ func TestCompress(t *testing.T) {
 	})
 }
 
+func TestNonZero(t *testing.T) {
+	property(t, 60, func(m *random.Model) string {
+		x, rarity := orderable(m, random.Pick(m, tensor.Float32, tensor.Uint8, tensor.Int32, tensor.Int64)), random.Pick(m, 1, 2, 50)
+		for i := range x.Count() {
+			if !m.OneIn(rarity) {
+				x.Type.SetCode(x.Data, i, 0)
+			}
+		}
+		return m.Op("NonZero", nil, m.Feed(x))
+	})
+}
+
 func TestATimeLimitStopsASuppression(t *testing.T) {
 	random.Each(t, 1, func(t *testing.T, m *random.Model) {
 		const count = 400_000
