@@ -11,7 +11,7 @@ import (
 )
 
 // Computable is the type in which the primitives of this file work on values of type t.
-// It is one of float32, float64, int64 and uint64, so kernels exist for only those. MatMul also takes int32.
+// It is one of float32, float64, int64 and uint64, so kernels exist for only those. MatMul, and a Reduce by Sum, Max or Min, also take int32.
 func Computable(t tensor.Type) tensor.Type {
 	switch {
 	case t == tensor.Float64 || t == tensor.Uint64:
@@ -48,7 +48,10 @@ func (v *Value) comparable(class tensor.Class) *Value {
 func (v *Value) Reduce(kind Reduction, axes ...int) *Value {
 	axes = slices.Compact(slices.Sorted(slices.Values(axes)))
 	convert := v.computable
-	if kind >= Max {
+	switch {
+	case kind == Sum, v.Type == tensor.Int32 && (kind == Max || kind == Min):
+		convert = v.wrapping
+	case kind >= Max:
 		convert = v.comparable
 	}
 	x := convert(tensor.Numbers | tensor.Bools)

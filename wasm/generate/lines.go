@@ -33,7 +33,8 @@ func (g *generator) lines() {
 		g.reduceColumns(kernel.SumColumns+kernel.ID(i), m)
 	}
 	for i, op := range []expr.Op{expr.Add, expr.Max, expr.Min} {
-		g.reduceLongs(kernel.SumLongs+kernel.ID(i), op)
+		g.reduceIntegers(kernel.SumLongs+kernel.ID(i), op, tensor.Int64)
+		g.reduceIntegers(kernel.SumInts+kernel.ID(i), op, tensor.Int32)
 	}
 	g.multiplyColumns()
 	g.extremes()
@@ -146,17 +147,21 @@ func (g *generator) multiplyColumns() {
 	})
 }
 
-func (g *generator) reduceLongs(id kernel.ID, op expr.Op) {
+func (g *generator) reduceIntegers(id kernel.ID, op expr.Op, t tensor.Type) {
 	const unroll = 4
-	f, args := newKernel[lineArgs](g, id, fmt.Sprint("long_rows_", op))
+	f, args := newKernel[lineArgs](g, id, fmt.Sprint(t, "_rows_", op))
+	size := t.Bits() / 8
 	identity := f.Longs(map[expr.Op]uint64{expr.Max: 1 << 63, expr.Min: 1<<63 - 1}[op])
+	if size == 4 {
+		identity = f.Lanes(map[expr.Op]uint32{expr.Max: 1 << 31, expr.Min: 1<<31 - 1}[op])
+	}
 	include := func(total emit.VecVar, x emit.Vec) {
-		total.Set(f.applyTyped(kernel.Typed{Op: op, Type: tensor.Int64}, [][]emit.Vec{{total.Vec}, {f.Vec(x).Vec}})[0])
+		total.Set(f.applyTyped(kernel.Typed{Op: op, Type: t}, [][]emit.Vec{{total.Vec}, {f.Vec(x).Vec}})[0])
 	}
 	in, out := f.Int(args.In.Int), f.Int(args.Out.Int)
 	f.Repeat(args.Rows.Int, func() {
 		totals := f.vectors(unroll, identity)
-		f.sweep(args.Columns.Mul(emit.I(2)), unroll, func(s stretch) {
+		f.sweep(args.Columns.Mul(emit.I(size/4)), unroll, func(s stretch) {
 			for i := range s.vectors {
 				include(totals[i], s.valid(s.load(in.Int, i), identity))
 			}
@@ -165,9 +170,12 @@ func (g *generator) reduceLongs(id kernel.ID, op expr.Op) {
 			include(totals[0], part.Vec)
 		}
 		include(totals[0], half(totals[0].Vec, 1))
-		f.Store(out.At(0), totals[0].Vec, 8)
+		if size == 4 {
+			include(totals[0], totals[0].Shuffle(totals[0].Vec, 1, 1, 1, 1))
+		}
+		f.Store(out.At(0), totals[0].Vec, size)
 		in.Advance(args.InStep.Int)
-		out.Advance(emit.I(8))
+		out.Advance(emit.I(size))
 	})
 }
 

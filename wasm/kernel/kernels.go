@@ -70,6 +70,9 @@ const (
 	SumLongs
 	MaxLongs
 	MinLongs
+	SumInts
+	MaxInts
+	MinInts
 	Locate32
 	Locate64
 	LookUp
@@ -209,7 +212,7 @@ type Filter[T any] struct{ Out, OutRowStep, In, InRowStep, Rows, Count, Length, 
 //   - SumRows to ProductRows write a float for each row. A sum is multiplied by Scale.
 //   - SumColumns to ProductColumns combine such a float for each column with that in Out.
 //   - The ArgMax and ArgMin kernels write the int64 position of the first NaN, or else of the first extreme.
-//   - SumLongs, MaxLongs and MinLongs take rows of int64s, and write one for each.
+//   - SumLongs, MaxLongs and MinLongs take rows of int64s, and write one for each. SumInts to MinInts do so for int32s.
 type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center, Affine, Gains, Biases T }
 
 // OperationID gives the kernel for an operation on floats, from the one after expr.Cast on. Its bools are lanes of all ones or all zeros.

@@ -32,7 +32,7 @@ func (r *recorder) indexing(step *provider.Step) bool {
 	case ir.Top:
 		return (t == tensor.Float32 || t == tensor.Int64) && r.top(step, op)
 	case ir.Reduce:
-		return t == tensor.Int64 && r.reduceLongs(step, op)
+		return (t == tensor.Int64 || t == tensor.Int32) && r.reduceIntegers(step, op)
 	}
 	return false
 }

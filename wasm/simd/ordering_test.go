@@ -66,6 +66,7 @@ func TestIntegerSumsAndShortProducts(t *testing.T) {
 		x := orderable(m, tensor.Int64)
 		switch m.IntN(3) {
 		case 0:
+			x = orderable(m, random.Pick(m, tensor.Int64, tensor.Int32, tensor.Uint8))
 			return m.Op("ReduceSum", nil, m.Feed(x), m.Ints(lineAxis))
 		case 1:
 			rows := modelfile.Ints(m.List(9, 0, x.Shape[0]-1)...)

@@ -76,8 +76,8 @@ func (r *recorder) reduce(step *provider.Step, op ir.Reduce) bool {
 	return true
 }
 
-// reduceLongs combines whole rows where they are wide enough for vectors.
-func (r *recorder) reduceLongs(step *provider.Step, op ir.Reduce) bool {
+// reduceIntegers combines whole rows where they are wide enough for vectors.
+func (r *recorder) reduceIntegers(step *provider.Step, op ir.Reduce) bool {
 	combine, alongRows := expr.Add, kernel.SumLongs
 	switch op.Kind {
 	case ir.Sum:
@@ -89,13 +89,17 @@ func (r *recorder) reduceLongs(step *provider.Step, op ir.Reduce) bool {
 		return false
 	}
 	outer, extent, inner := step.Reduced(op)
-	if inner == 1 {
-		return r.rows(step, alongRows, extent, 8, kernel.Lines[word]{})
+	t, size := step.In[0].Type, step.In[0].Type.Bits()/8
+	if t == tensor.Int32 {
+		alongRows += kernel.SumInts - kernel.SumLongs
 	}
-	id, _ := kernel.Typed{Op: combine, Type: tensor.Int64}.ID()
-	in, out, width := r.operand(step.In[0]), r.operand(step.Out[0]), 8*inner
+	if inner == 1 {
+		return r.rows(step, alongRows, extent, size, kernel.Lines[word]{})
+	}
+	id, _ := kernel.Typed{Op: combine, Type: t}.ID()
+	in, out, width := r.operand(step.In[0]), r.operand(step.Out[0]), size*inner
 	r.loop(outer, func(index word) {
-		r.combineRows(id, out.at(index, width), 0, in.at(index, extent*width), extent, inner, 8)
+		r.combineRows(id, out.at(index, width), 0, in.at(index, extent*width), extent, inner, size)
 	})
 	return true
 }
