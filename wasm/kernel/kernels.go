@@ -58,7 +58,6 @@ const (
 	SumRows
 	MaxRows
 	MinRows
-	ProductRows
 	SumColumns
 	MaxColumns
 	MinColumns
@@ -209,8 +208,8 @@ type Filter[T any] struct{ Out, OutRowStep, In, InRowStep, Rows, Count, Length, 
 //
 //   - Softmax and Normalize write rows that are as far apart. Center is 1 or 0, and Scale is 1/Columns.
 //     Where Affine is 1, Normalize multiplies each column by its float in Gains, and adds that in Biases.
-//   - SumRows to ProductRows write a float for each row. A sum is multiplied by Scale.
-//   - SumColumns to ProductColumns combine such a float for each column with that in Out.
+//   - SumRows to MinRows write a float for each row. A sum is multiplied by Scale.
+//   - SumColumns to MinColumns combine such a float for each column with that in Out. ProductColumns replaces it.
 //   - The ArgMax and ArgMin kernels write the int64 position of the first NaN, or else of the first extreme.
 //   - SumLongs, MaxLongs and MinLongs take rows of int64s, and write one for each. SumInts to MinInts do so for int32s.
 type Lines[T any] struct{ Out, In, InStep, Rows, Columns, Scale, Epsilon, Center, Affine, Gains, Biases T }
