@@ -17,7 +17,8 @@ export const mayStandBy = (model: Uint8Array, settings: CheckedOptions): boolean
 function countElements(values: Checked[]): number {
   let count = 0;
   for (const value of values) {
-    count += "items" in value ? countElements(value.items) : "data" in value ? value.data.length : Infinity;
+    if ("items" in value) count += countElements(value.items);
+    else count += "data" in value ? value.dims.reduce((a, b) => a * b, 1) : Infinity;
   }
   return count;
 }
