@@ -112,19 +112,26 @@ func (g *generator) top(id kernel.ID, name string, size int, newRanker func(f fu
 
 // sink puts an entry at a hole in a heap, or as far below it as it belongs.
 func (f function) sink(r ranker, heap, count, index emit.Int, entry emit.Long) {
-	// These are offsets in bytes.
-	hole, end := f.Int(index.Mul(emit.I(8))), f.Int(count.Mul(emit.I(8)))
-	half := f.Int(end.Div(emit.I(16)).Mul(emit.I(8)))
-	f.While(hole.Less(half.Int), func() {
-		child := f.Int(hole.Add(hole.Int).Add(emit.I(8)))
-		sibling := child.Add(emit.I(8)).Min(end.Sub(emit.I(8)))
-		child.Advance(r.less(heap.Add(child.Int).At(0).Long(), heap.Add(sibling).At(0).Long()).Mul(emit.I(8)))
-		greater := f.Long(heap.Add(child.Int).At(0).Long())
+	// These are offsets in bytes. The entries before parents have a child, and those before full have two.
+	half := func(n emit.Int) emit.IntVar { return f.Int(n.Div(emit.I(2)).Mul(emit.I(8))) }
+	hole, parents, full := f.Int(index.Mul(emit.I(8))), half(count), half(count.Sub(count.Min(emit.I(1))))
+	slot := func(offset emit.Int, further int) emit.Long { return heap.Add(offset).At(further).Long() }
+	descend := func(child emit.Int) {
+		greater := f.Long(slot(child, 0))
 		f.IfElse(r.less(entry, greater.Long), func() {
 			f.StoreLong(heap.Add(hole.Int).At(0), greater.Long)
-			hole.Set(child.Int)
-		}, func() { half.Set(emit.I(0)) })
+			hole.Set(child)
+		}, func() {
+			parents.Set(emit.I(0))
+			full.Set(emit.I(0))
+		})
+	}
+	// A lone child is left until last, which keeps its test out of the chain of loads.
+	f.While(hole.Less(full.Int), func() {
+		pair := f.Int(hole.Add(hole.Int))
+		descend(f.Int(pair.Add(emit.I(8)).Add(r.less(slot(pair.Int, 8), slot(pair.Int, 16)).Mul(emit.I(8)))).Int)
 	})
+	f.If(hole.Less(parents.Int), func() { descend(f.Int(hole.Add(hole.Int).Add(emit.I(8))).Int) })
 	f.StoreLong(heap.Add(hole.Int).At(0), entry)
 }
 
