@@ -19,29 +19,48 @@ type poolPlace struct {
 }
 
 func (g *generator) pools() {
-	for i, name := range []string{"", "_of_evens"} {
-		first := []kernel.ID{kernel.PoolMax, kernel.PoolMaxOfEvens}[i]
-		g.pool(first, "pool_max"+name, 1+i, combineTaps(quickGreatest, false))
-		g.pool(first+1, "pool_sum"+name, 1+i, combineTaps(sum, true))
-		g.pool(first+2, "pool_arg_max"+name, 1+i, findGreatestTap)
+	for i, name := range []string{"_of_steps", "", "_of_evens"} {
+		first := []kernel.ID{kernel.PoolMaxOfSteps, kernel.PoolMax, kernel.PoolMaxOfEvens}[i]
+		g.pool(first, "pool_max"+name, i, combineTaps(quickGreatest, false))
+		g.pool(first+1, "pool_sum"+name, i, combineTaps(sum, true))
+		g.pool(first+2, "pool_arg_max"+name, i, findGreatestTap)
 	}
 	g.pool(kernel.PoolAdd, "pool_add", 1, combineTaps(sum, false))
 }
 
+// pool reads every strideth float. With 0 for that, the distance is an argument.
 func (g *generator) pool(id kernel.ID, name string, stride int, compute pooling) {
 	f, args := newKernel[poolArgs](g, id, name)
-	load := func(at emit.Int, i int) emit.Vec {
-		if stride == 2 {
-			return at.At(32*i).Vec().Shuffle(at.At(32*i+16).Vec(), 0, 2, 4, 6)
+	step, unroll := emit.I(4*stride), 4
+	if stride == 0 {
+		step, unroll = f.Int(args.InStep.Int).Int, 2
+	}
+	loader := func(s stretch) func(at emit.Int, i int) emit.Vec {
+		switch stride {
+		case 1:
+			return func(at emit.Int, i int) emit.Vec { return at.At(16 * i).Vec() }
+		case 2:
+			return func(at emit.Int, i int) emit.Vec { return at.At(32*i).Vec().Shuffle(at.At(32*i+16).Vec(), 0, 2, 4, 6) }
 		}
-		return at.At(16 * i).Vec()
+		// Spare lanes repeat the last one, because their own floats may lie far past the input.
+		var offsets [4]emit.Int
+		for lane := range offsets {
+			if offsets[lane] = emit.I(lane); s.lanes != nil {
+				offsets[lane] = offsets[lane].Min(s.lanes.Sub(emit.I(1)))
+			}
+			offsets[lane] = f.Int(offsets[lane].Mul(step)).Int
+		}
+		return func(at emit.Int, i int) emit.Vec {
+			first := f.Int(at.Add(step.Mul(emit.I(4 * i))))
+			return emit.Gather(func(lane int) emit.Address { return first.Add(offsets[lane]).At(0) })
+		}
 	}
 	inRow, outRow, rowScale := f.Int(args.In.Int), f.Int(args.Out.Int), f.Int(args.RowScales.Int)
 	f.Repeat(args.Rows.Int, func() {
 		in, position := f.Int(inRow.Int), f.Int(emit.I(0))
 		f.Repeat(args.Pixels.Int, func() {
-			f.sweep(args.Length.Int, 4, func(s stretch) {
-				compute(s, args, poolPlace{f.Int(in.Add(s.offset.Mul(emit.I(stride)))).Int, outRow.Int, position.Int, rowScale.Int, load})
+			f.sweep(args.Length.Int, unroll, func(s stretch) {
+				compute(s, args, poolPlace{f.Int(in.Add(s.offset.Mul(step.Div(emit.I(4))))).Int, outRow.Int, position.Int, rowScale.Int, loader(s)})
 			})
 			in.Advance(args.InStep.Int)
 			position.Advance(args.Length.Mul(emit.I(4)))

@@ -43,6 +43,9 @@ const (
 	PoolMaxOfEvens
 	PoolSumOfEvens
 	PoolArgMaxOfEvens
+	PoolMaxOfSteps
+	PoolSumOfSteps
+	PoolArgMaxOfSteps
 	Resample
 	ResampleLanes
 	Softmax
@@ -186,7 +189,7 @@ type Depthwise[T any] struct {
 }
 
 // Pool combines, for each of Rows by Pixels runs of Length floats, the runs at the
-// offsets in Taps. The OfEvens kernels read every second float. A sum is multiplied
+// offsets in Taps. The OfEvens kernels read every second float, and the OfSteps kernels floats that are InStep apart. A sum is multiplied
 // by its row's entry in RowScales, and its own in Scales, which is laid out like one row. PoolAdd does not do that.
 //
 // The ArgMax kernels write int64s: -1 where all taps are NaN, and otherwise the sum of Base, those two entries, which

@@ -51,8 +51,10 @@ func (r *recorder) pool(step *provider.Step, op ir.Pool) bool {
 		rowScales, scales = r.poolScales(w, op)
 	}
 	wholeRows := x.Stride == 1
-	if x.Stride == 2 && channels == 1 {
-		id, wholeRows = evens, true
+	if x.Stride > 1 && channels == 1 {
+		if id, wholeRows = evens, true; x.Stride > 2 {
+			id += kernel.PoolMaxOfSteps - kernel.PoolMaxOfEvens
+		}
 	}
 	out, down := r.operand(step.Out[0]), func(tile, *kernel.Pool[word]) {}
 	if op.Kind != ir.ArgMax && w.separable() {
