@@ -71,6 +71,13 @@ func nonZero(e *Execution) []tensor.Tensor {
 	result := *e.Kept
 	for axis, extent := range slices.Backward(x.Shape) {
 		coordinates := tensor.As[int64](result.Data)[axis*len(positions):]
+		// What is left of a position on the first axis is its coordinate.
+		if axis == 0 {
+			for i, position := range positions {
+				coordinates[i] = int64(position)
+			}
+			break
+		}
 		// The positions rise, so most lie in the same row as the one before, and need no division.
 		var row, start int32
 		for i, position := range positions {
