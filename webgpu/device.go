@@ -14,12 +14,14 @@ const (
 	storage Usage = 128
 )
 
-// Limits are those of a Device that may keep a step off it. Shaders stay within WebGPU's defaults for all others.
+// Limits are those of a Device that decide where and how a step runs. Shaders stay within WebGPU's defaults for all others.
 type Limits struct {
 	// Binding is the most bytes that a shader can bind of one buffer.
 	Binding int
 	// Workgroups is the most in one dimension of a dispatch.
 	Workgroups int
+	// Software marks an adapter that is a program on the CPU, and so has few threads.
+	Software bool
 }
 
 // Layout describes a bind group: a uniform buffer with a dynamic offset, a storage buffer, Reads read-only ones and, with Status, one more.

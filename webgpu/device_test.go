@@ -38,7 +38,9 @@ func watch(t *testing.T) *watched {
 	if err != nil {
 		t.Skip(err)
 	}
-	return &watched{Device: device, limits: device.Limits(), live: map[webgpu.Handle]bool{}}
+	limits := device.Limits()
+	limits.Software = false // These tests are of the schedules that hardware gets.
+	return &watched{Device: device, limits: limits, live: map[webgpu.Handle]bool{}}
 }
 
 // provide returns a provider that must have left nothing on the device once the test ends.

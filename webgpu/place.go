@@ -45,7 +45,7 @@ func (p *Provider) plan(step *provider.Step) *planned {
 	if known, ok := step.Memo.(*planned); ok {
 		return known
 	}
-	plan := &planned{Plan: passes.For(step), deadline: step.Deadline}
+	plan := &planned{Plan: passes.For(step, p.limits.Software), deadline: step.Deadline}
 	step.Memo = plan
 	fits := func(o provider.Operand) bool { return tensor.RoundUp(sizeOf(o), padding) <= p.limits.Binding }
 	for _, pass := range plan.Passes {

@@ -80,8 +80,8 @@ const paused = 1
 // UseGPU comes before Link. Its arguments are those of webgpu.Limits and webgpu.Options.
 //
 //go:wasmexport useGPU
-func UseGPU(binding, workgroups uint32, selective bool, tolerance float64) {
-	device := &hostDevice{limits: webgpu.Limits{Binding: int(binding), Workgroups: int(workgroups)}}
+func UseGPU(binding, workgroups uint32, software, selective bool, tolerance float64) {
+	device := &hostDevice{limits: webgpu.Limits{Binding: int(binding), Workgroups: int(workgroups), Software: software}}
 	gpu = webgpu.New(device, webgpu.Options{Selective: selective, Tolerance: tolerance})
 	options.Accelerator = gpu
 	go func() {

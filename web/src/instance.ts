@@ -27,7 +27,7 @@ interface Exports {
   appendString(index: number): void;
   run(): number;
   extended(output: number): number;
-  useGPU(binding: number, workgroups: number, selective: number, tolerance: number): void;
+  useGPU(binding: number, workgroups: number, software: number, selective: number, tolerance: number): void;
   resume(failed: number): number;
   attach(index: number, buffer: number, size: number, foreign: number): void;
   direct(index: number, wanted: number, keep: number, into: number, size: number): void;

@@ -1,6 +1,6 @@
 import { failure } from "./error.ts";
 import { Bridge } from "./gpu/bridge.ts";
-import type { Connection, GpuRequest } from "./gpu/connect.ts";
+import { type Connection, type GpuRequest, isSoftware } from "./gpu/connect.ts";
 import { Instance } from "./instance.ts";
 import type { Kernels } from "./kernels.ts";
 import { type Limits, MODEL_LIMITS } from "./limits.ts";
@@ -57,7 +57,10 @@ export class Runtime {
     const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupsPerDimension } = connection.device.limits;
     const binding = Math.min(maxBufferSize, maxStorageBufferBindingSize, MAX_BINDING);
     this.instance.bridge = new Bridge(connection, () => this.instance.memory());
-    this.instance.call((go) => go.useGPU(binding, maxComputeWorkgroupsPerDimension, Number(selective), tolerance));
+    const software = Number(isSoftware(connection.device.adapterInfo));
+    this.instance.call((go) =>
+      go.useGPU(binding, maxComputeWorkgroupsPerDimension, software, Number(selective), tolerance),
+    );
     return this.instance.bridge;
   }
 

@@ -68,6 +68,7 @@ func (d *Device) Limits() webgpu.Limits {
 	return webgpu.Limits{
 		Binding:    int(min(d.limits.MaxStorageBufferBindingSize, d.limits.MaxBufferSize, math.MaxInt32+1)),
 		Workgroups: int(d.limits.MaxComputeWorkgroupsPerDimension),
+		Software:   d.Software,
 	}
 }
 

@@ -46,13 +46,15 @@ type Plan struct {
 	Standby []Shader
 	// Declined says why the step cannot run on a GPU. It is empty otherwise.
 	Declined string
+
+	software bool
 }
 
 func (p *Plan) decline(reason string) { p.Declined = reason }
 
-// For plans a step that is not Idle.
-func For(step *provider.Step) *Plan {
-	p := &Plan{}
+// For plans a step that is not Idle, for hardware or for a software adapter.
+func For(step *provider.Step, software bool) *Plan {
+	p := &Plan{software: software}
 	for _, operand := range slices.Concat(step.In, step.Out) {
 		if operand.Type == tensor.String {
 			return &Plan{Declined: "it works on strings"}

@@ -44,7 +44,7 @@ func (p *Plan) multiply(x product) {
 		p.vectorProduct(x, begin())
 		return
 	}
-	tilings := x.tilings()
+	tilings := x.tilings(p.software)
 	chosen := x.choose(tilings)
 	p.loops(x.depth / chosen.depth)
 	for _, t := range tilings {

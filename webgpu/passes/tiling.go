@@ -47,7 +47,10 @@ var (
 )
 
 // tilings lists the candidates, from the largest tile down. Where sizes vary, each is compiled in advance, so there are fewer.
-func (x product) tilings() []tiling {
+func (x product) tilings(software bool) []tiling {
+	if software { // It gains nothing from more threads, and each of them clears all the workgroup's memory.
+		return []tiling{tile64x32}
+	}
 	all := []tiling{tile64x64, tile32x32, tile8x16}
 	switch {
 	case !x.out.Fixed(len(x.out.Shape) - 1):

@@ -107,7 +107,7 @@ export class Connection {
 
 export const messageOf = (cause: unknown): string => (cause as Error | undefined)?.message ?? String(cause);
 
-const isSoftware = ({ isFallbackAdapter, vendor, architecture, description }: GPUAdapterInfo): boolean =>
+export const isSoftware = ({ isFallbackAdapter, vendor, architecture, description }: GPUAdapterInfo): boolean =>
   isFallbackAdapter ||
   /swiftshader|llvmpipe|lavapipe|warp|basic render/i.test(`${vendor} ${architecture} ${description}`);
 
