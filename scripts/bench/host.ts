@@ -30,7 +30,7 @@ export interface Host {
   close(): Promise<void>;
 }
 
-const peerFolder = join(root, "node_modules", "onnxruntime-web", "dist");
+export const peerFolder = join(root, "node_modules", "onnxruntime-web", "dist");
 const folders = { "/dist/": dist, "/peer/": peerFolder, "/models/": modelFolder, "/exports/": exportFolder };
 
 async function bundle(file: string, options: BuildOptions = {}): Promise<string> {

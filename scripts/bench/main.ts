@@ -6,14 +6,14 @@ import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import { figure } from "../../web/cli/text.ts";
 import { HARDWARE_GPU, SOFTWARE_GPU } from "../lib/gpu.ts";
-import { dist, root, writeModels } from "../lib/project.ts";
+import { dist, writeModels } from "../lib/project.ts";
 import { fetchRealModels, modelFolder } from "../lib/real-models.ts";
 import type { Provider } from "./contender.ts";
 import { absent, exported } from "./exports.ts";
 import { byFamily, writeFamilies } from "./families.ts";
 import { gpuCells, gpuColumns } from "./gpu.ts";
 import { drawPictures, harnessIn, toleranceOf, urlOf } from "./harness.ts";
-import { inChromium, inNode } from "./host.ts";
+import { inChromium, inNode, peerFolder } from "./host.ts";
 import { boundOf } from "./memory.ts";
 import { startUps, timeStartUps } from "./startup.ts";
 import { languageModels, operators, others, realModels, type Workload } from "./workloads.ts";
@@ -175,10 +175,9 @@ async function modelTables(): Promise<void> {
   await table("Other sizes and models", others);
   await startUpTable();
   await memoryTable();
-  const peer = join(root, "node_modules", "onnxruntime-web", "dist");
   console.log(
     `\nDownload, gzipped: Ortolan ${gzipped(dist, "ortolan.min.js", "ortolan-runtime.wasm", "ortolan-relaxed-simd.wasm")},`,
-    `onnxruntime-web ${gzipped(peer, "ort.wasm.min.js", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")}`,
+    `onnxruntime-web ${gzipped(peerFolder, "ort.wasm.min.js", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")}`,
   );
 }
 

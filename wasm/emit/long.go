@@ -102,7 +102,6 @@ const (
 	Narrow16ToU8  Opcode = 0x66 // two vectors into one, with saturation
 	MinU8         Opcode = 0x77
 	MaxU8         Opcode = 0x79
-	Narrow32To16  Opcode = 0x85
 	Narrow32ToU16 Opcode = 0x86
 	Sub32         Opcode = 0xb1
 	Mul32         Opcode = 0xb5

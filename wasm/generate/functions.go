@@ -28,6 +28,11 @@ func half(x emit.Vec, which int) emit.Vec {
 	return x.Shuffle(x, 2, 3, 2, 3)
 }
 
+// demote gives two pairs of doubles as four floats.
+func demote(low, high emit.Vec) emit.Vec {
+	return low.Do(emit.Demote).Shuffle(high.Do(emit.Demote), 0, 1, 4, 5)
+}
+
 // byHalves computes both pairs of lanes side by side, as doubles, and gives them as floats.
 func (f function) byHalves(compute func(promoted func(emit.Vec) emit.Vec) emit.Vec) emit.Vec {
 	var halves [2]emit.Vec
@@ -147,7 +152,7 @@ func (f function) remainder(x, y emit.Vec) emit.Vec {
 			quotient := rest.Do(emit.DoubleDiv, divisor.Vec).Do(emit.DoubleTruncate).Do(emit.And, f.Longs(1<<64-1<<29))
 			rest.Set(rest.Do(emit.DoubleSub, quotient.Do(emit.DoubleMul, divisor.Vec)))
 		}, divisor.Do(emit.DoubleLessEqual, rest.Vec).AnySet())
-		rests[i] = rest.Do(emit.Demote)
+		rests[i] = rest.Vec
 	}
-	return rests[0].Shuffle(rests[1], 0, 1, 4, 5).Do(emit.Or, x.Do(emit.Xor, size))
+	return demote(rests[0], rests[1]).Do(emit.Or, x.Do(emit.Xor, size))
 }

@@ -142,7 +142,7 @@ func (g *generator) multiplyColumns() {
 			row.Advance(step.Int)
 		})
 		for i := range s.vectors {
-			s.store(args.Out.Int, i, totals[2*i].Do(emit.Demote).Shuffle(totals[2*i+1].Do(emit.Demote), 0, 1, 4, 5))
+			s.store(args.Out.Int, i, demote(totals[2*i].Vec, totals[2*i+1].Vec))
 		}
 	})
 }

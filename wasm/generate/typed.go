@@ -139,7 +139,7 @@ func (f function) castTyped(in []emit.Vec, from, to tensor.Type) (out []emit.Vec
 	switch {
 	case from == tensor.Float64:
 		for i := 0; i < len(in); i += 2 {
-			out = append(out, in[i].Do(emit.Demote).Shuffle(in[i+1].Do(emit.Demote), 0, 1, 4, 5))
+			out = append(out, demote(in[i], in[i+1]))
 		}
 	case to == tensor.Float64:
 		for _, v := range in {
@@ -222,7 +222,7 @@ func (f function) narrow(vectors []emit.Vec, from, to int, mask uint32) []emit.V
 	if to == 2 {
 		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.Narrow32ToU16, b) })
 	} else if from > 1 {
-		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.Narrow32To16, b) })
+		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.NarrowInt32, b) })
 		halve(func(a, b emit.Vec) emit.Vec { return a.Do(emit.Narrow16ToU8, b) })
 	}
 	return vectors

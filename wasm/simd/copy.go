@@ -54,6 +54,13 @@ func shortCopy(step *provider.Step, moves []provider.Move) provider.Kernel {
 	return func() { copy(out.Data, in.Data[from:end]) }
 }
 
+// copyBytes copies consecutive bytes in one call.
+func (r *recorder) copyBytes(to, from word, size int) {
+	if size > 0 {
+		call(r, kernel.CopyRows, &kernel.Copy[word]{Out: to, In: from, Rows: number(1), Columns: number(size)})
+	}
+}
+
 func reorder(walk tensor.Walk, order []int) tensor.Walk {
 	reordered := tensor.Walk{Extents: ir.Permute(walk.Extents, order)}
 	for _, strides := range walk.Strides {

@@ -107,7 +107,7 @@ func (r *recorder) reduceIntegers(step *provider.Step, op ir.Reduce) bool {
 // combineRows copies the first row, and joins each later one with the result for the one before. The results are outStep bytes apart.
 func (r *recorder) combineRows(id kernel.ID, out word, outStep int, in word, total, columns, size int) {
 	width := columns * size
-	call(r, kernel.CopyRows, &kernel.Copy[word]{Out: out, In: in, Rows: number(1), Columns: number(width)})
+	r.copyBytes(out, in, width)
 	r.blocks(total-1, callElements/columns, func(row word, rows int) {
 		before := out.at(row, outStep)
 		call(r, id, &kernel.Elementwise[word]{

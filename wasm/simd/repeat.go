@@ -7,7 +7,6 @@ import (
 
 	"ortolan/core/provider"
 	"ortolan/core/tensor"
-	"ortolan/wasm/kernel"
 )
 
 // Repeat implements provider.Repeater. It takes a body of light steps, for which reaching the SIMD module
@@ -22,11 +21,6 @@ func (p *Provider) Repeat(loop provider.Loop) func(count int) {
 		return nil
 	}
 	r, ok := p.newRecorder(), true
-	copyBytes := func(to, from word, size int) {
-		if size > 0 {
-			call(r, kernel.CopyRows, &kernel.Copy[word]{Out: to, In: from, Rows: number(1), Columns: number(size)})
-		}
-	}
 	sizeOf := func(state int) int { return tensor.Bytes(loop.Next[state].Type, loop.Next[state].Shape) }
 	// The loop is the first command, and each run sets its count.
 	r.loop(2, func(position word) {
@@ -38,9 +32,9 @@ func (p *Provider) Repeat(loop provider.Loop) func(count int) {
 			}
 		}
 		for i, state := range loop.States {
-			copyBytes(r.buffer(state), r.operand(loop.Next[i]), sizeOf(i))
+			r.copyBytes(r.buffer(state), r.operand(loop.Next[i]), sizeOf(i))
 		}
-		copyBytes(r.buffer(loop.Stack).at(position, sizeOf(0)), r.buffer(loop.States[0]), sizeOf(0))
+		r.copyBytes(r.buffer(loop.Stack).at(position, sizeOf(0)), r.buffer(loop.States[0]), sizeOf(0))
 	})
 	if !ok || r.check != nil || r.phases != nil {
 		return nil

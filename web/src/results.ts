@@ -14,7 +14,6 @@ export class ResultReader {
   /** Whether the output in hand is copied, or only passed over. */
   private wanted = true;
   private resident: Resident | undefined;
-  private index = 0;
   private inputs: readonly Partial<Contents>[] = [];
 
   constructor(
@@ -37,9 +36,8 @@ export class ResultReader {
     this.resident = resident;
     const outputs: (Value | undefined)[] = [];
     for (let index = 0, count = this.next(); index < count; index++) {
-      this.index = index;
       this.wanted = wanted(index);
-      const value = this.value(true);
+      const value = this.value(index);
       if (this.wanted) outputs[index] = value;
     }
     return outputs;
@@ -49,9 +47,10 @@ export class ResultReader {
     return this.numbers[this.at++] as number;
   }
 
-  private value(outermost = false): Value {
+  /** `output` numbers a value that is an output itself, and no item of one. */
+  private value(output?: number): Value {
     const number = this.next();
-    if (number > 0) return this.tensor(number, outermost);
+    if (number > 0) return this.tensor(number, output);
     const count = this.next();
     if (number === containerTypes.optional) return null;
     if (number === containerTypes.sequence) return Array.from({ length: count }, () => this.value());
@@ -72,7 +71,7 @@ export class ResultReader {
     return length > 0 ? new array(this.heap.buffer, address, length) : [];
   }
 
-  private tensor(number: number, outermost: boolean): Tensor | null {
+  private tensor(number: number, output: number | undefined): Tensor | null {
     const address = this.next();
     const size = this.next();
     const dims: number[] = [];
@@ -83,7 +82,8 @@ export class ResultReader {
     const type = elementType(number);
     if (!type.array) return new Tensor(type.name, strings as string[], dims);
     const bytes = this.heap.subarray(address, address + size);
-    const unread = outermost && hold(type, dims, bytes, this.inputs, () => this.inputs[this.extended(this.index)]);
+    const unread =
+      output !== undefined && hold(type, dims, bytes, this.inputs, () => this.inputs[this.extended(output)]);
     return unread ? unreadTensor(unread, dims) : new Tensor(type.name, new type.array(bytes.slice().buffer), dims);
   }
 }

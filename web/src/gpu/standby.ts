@@ -17,8 +17,7 @@ export const mayStandBy = (model: Uint8Array, settings: CheckedOptions): boolean
 function countElements(values: Checked[]): number {
   let count = 0;
   for (const value of values) {
-    if ("items" in value) count += countElements(value.items);
-    else count += "data" in value ? value.dims.reduce((a, b) => a * b, 1) : Infinity;
+    count += "items" in value ? countElements(value.items) : "data" in value ? value.size : Infinity;
   }
   return count;
 }
