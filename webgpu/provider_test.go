@@ -5,6 +5,7 @@ package webgpu_test
 import (
 	"bytes"
 	"errors"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -187,7 +188,26 @@ func TestDecodingCompilesNothingAfterTheSecondStep(t *testing.T) {
 	}
 }
 
+func TestIdleConstantsAreUploadedAgain(t *testing.T) {
+	random.Each(t, 1, func(t *testing.T, m *random.Model) {
+		w := watch(t)
+		gpu, options := w.provide(t, webgpu.Options{})
+		m.Finish("y", m.Op("Resize", attributes{"mode": "linear"}, m.Feed(m.Floats(1, 1)), "", m.Constant(tensor.Of([]float32{1, 1.5}, 2))))
+		session := m.Load(t, options)
+		for _, width := range []int{10, 20, 10} {
+			m.Feeds["input0"] = m.Floats(3, width)
+			for range 50 {
+				agrees(t, m, session)
+			}
+		}
+		if gpu.Failure() != "" {
+			t.Error(gpu.Failure())
+		}
+	})
+}
+
 func TestObjectsStayBoundedOverChangingShapes(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // The bound must not depend on when the collector runs.
 	random.Each(t, 1, func(t *testing.T, m *random.Model) {
 		w := watch(t)
 		_, options := w.provide(t, webgpu.Options{})

@@ -69,7 +69,7 @@ func (p *Provider) perform(t *task) {
 			if w.buffer == nil {
 				p.upload(w, pass.In[i])
 			}
-			buffers[1+i] = w.buffer
+			buffers[1+i], w.buffer.run = w.buffer, p.pool.run
 		}
 		p.recordInParts(pass, t.deadline, buffers[:1+len(pass.In)])
 	}

@@ -21,6 +21,10 @@ type weight struct{ buffer *Buffer }
 // maxSpent bounds the unpacked weights that lie on the GPU beside their packed form.
 const maxSpent = 128 << 20
 
+// smallWeight is the size up to which an idle constant leaves the GPU without waiting to be collected. Those that
+// are made for each new shape are too small to prompt a collection, and cost little to upload again.
+const smallWeight = 64 << 10
+
 func (p *Provider) weightOf(in passes.Input) *weight {
 	key := weightKey{storage: weak.Make(in.Constant.Storage)}
 	if in.Packing != nil {
@@ -48,11 +52,11 @@ func (p *Provider) upload(w *weight, in passes.Input) {
 	}
 }
 
-// evictWeights frees those that no program can use any more, or all.
+// evictWeights frees those that no program can use any more and the small ones that are idle, or all.
 func (p *Provider) evictWeights(all bool) {
 	for key, w := range p.weights {
 		dead := key.storage.Value() == nil
-		if w.buffer != nil && (all || dead) {
+		if b := w.buffer; b != nil && (all || dead || b.Size <= smallWeight && b.run < p.pool.run-keepRuns) {
 			p.device.Destroy(w.buffer.Handle)
 			w.buffer = nil
 		}
